@@ -95,9 +95,7 @@ impl<'a> Policy<'a> {
     }
 
     pub(super) fn tool(&self, name: &str, by_mode: Verdict) -> Verdict {
-        let covers = |rule: &String| {
-            rule.strip_suffix('*').map_or(rule == name, |start| name.starts_with(start))
-        };
+        let covers = |rule: &String| crate::tools::covers(rule, name);
         // A denial wins, and then the most exact rule.
         let rule = (self.settings.config.permissions.tools.iter())
             .filter(|(rule, _)| covers(rule))

@@ -1,6 +1,7 @@
 //! The roster: the specialists that are built in, and those that the user has added.
 
 mod added;
+mod intent;
 mod rank;
 mod terms;
 
@@ -62,11 +63,10 @@ impl Specialist {
 
     /// None may delegate in turn, so that the number of agents stays bounded.
     pub(crate) fn may_use(&self, tool: &str) -> bool {
-        let covers =
-            |it: &String| it.strip_suffix('*').map_or(it == tool, |it| tool.starts_with(it));
         // Its MCP tools may be within reach only through these two.
         let covers = |it: &String| {
-            covers(it) || (it.starts_with("mcp__") && ["mcp_search", "mcp_call"].contains(&tool))
+            tools::covers(it, tool)
+                || (it.starts_with("mcp__") && ["mcp_search", "mcp_call"].contains(&tool))
         };
         tool != "delegate" && self.tools.as_ref().is_none_or(|tools| tools.iter().any(covers))
     }
@@ -119,7 +119,7 @@ impl Roster {
 
     /// The one called `id`, or else the best for `task` among those that change code.
     pub(crate) fn choose(&self, id: Option<&str>, task: &str) -> Result<Specialist> {
-        let mut fits = self.rank(task, 3).into_iter().filter_map(|id| self.get(id).ok());
+        let mut fits = self.fits(task).into_iter().take(3).filter_map(|(id, _)| self.get(id).ok());
         let is_maker = |it: &Specialist| it.may_use("edit") && !BUSINESS.contains(&&*it.category);
         match id.filter(|id| !id.is_empty()) {
             Some(id) => self.get(id),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::terms::{self, Term};
-use super::{BUILT_IN, Roster};
+use super::{BUILT_IN, Roster, intent};
 
 /// Sorted records of a term, a built-in specialist's number and its weight for that term.
 static POSTINGS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/postings"));
@@ -17,39 +17,32 @@ const FIT: f32 = 2.5;
 /// The share of the best score that the others must reach.
 const CLOSE: f32 = 0.3;
 
-/// The sorted terms of `everyday.txt`. They help to rank a task, but do not make a message one.
-static EVERYDAY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/everyday"));
-
-fn is_everyday(stem: &String) -> bool {
-    let terms = EVERYDAY.as_chunks().0;
-    terms::words(std::slice::from_ref(stem))
-        .all(|it| terms.binary_search(&it.to_be_bytes()).is_ok())
-}
-
-fn read(text: &str) -> Vec<String> {
-    terms::stems(&text[..text.floor_char_boundary(READ)])
+fn start(text: &str) -> &str {
+    &text[..text.floor_char_boundary(READ)]
 }
 
 impl Roster {
-    /// The ids of at most `count` specialists that fit `task`, best first.
-    pub fn rank(&self, task: &str, count: usize) -> Vec<&str> {
-        let mut stems = read(task);
-        let scores = self.score(&stems);
-        stems.retain(|stem| !is_everyday(stem));
-        if self.score(&stems).first().is_none_or(|best| best.1 < FIT / 2.0) {
-            return Vec::new();
-        }
-        let best = scores.first().map(|it| it.1).filter(|&best| best >= FIT);
-        let fits = scores.into_iter().filter(|it| best.is_some_and(|best| it.1 >= best * CLOSE));
-        fits.take(count).map(|(id, _)| id).collect()
+    /// The ids of at most `count` specialists for `message`, best first. Small talk gets none.
+    pub fn rank(&self, message: &str, count: usize) -> Vec<&str> {
+        let fits = self.fits(message);
+        // The user's own may be for any subject, such as one that others only chat about.
+        let is_work = (fits.first()).is_some_and(|&(id, best)| {
+            self.own(id).is_some() || intent::is_work(start(message), best)
+        });
+        fits.into_iter().filter(|_| is_work).take(count).map(|(id, _)| id).collect()
+    }
+
+    /// Those that fit `task`, best first.
+    pub(super) fn fits(&self, task: &str) -> Vec<(&str, f32)> {
+        let mut scores = self.scores(task);
+        let best = scores.first().map_or(0.0, |best| best.1);
+        scores.retain(|it| best >= FIT && it.1 >= best * CLOSE);
+        scores
     }
 
     /// Every specialist that has a term of `text`, best first.
     pub(crate) fn scores(&self, text: &str) -> Vec<(&str, f32)> {
-        self.score(&read(text))
-    }
-
-    fn score(&self, stems: &[String]) -> Vec<(&str, f32)> {
+        let stems = &terms::stems(start(text));
         let words = terms::words(stems).map(|term| (term, 1.0));
         let query: BTreeMap<_, _> = words.chain(terms::pairs(stems).map(|it| (it, PAIR))).collect();
         let mut scores = vec![0.0; BUILT_IN.len() + self.added.len()];

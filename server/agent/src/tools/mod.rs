@@ -165,6 +165,11 @@ pub(crate) fn find(registry: &Registry, name: &str) -> Result<Arc<Tool>> {
     })
 }
 
+/// Whether a rule names `tool`. A `*` at its end stands for any rest.
+pub(crate) fn covers(rule: &str, tool: &str) -> bool {
+    rule.strip_suffix('*').map_or(rule == tool, |start| tool.starts_with(start))
+}
+
 /// The longest start of `text` within `room` bytes, ending with a line if one fits.
 pub fn head(text: &str, room: usize) -> &str {
     let fits = &text[..text.floor_char_boundary(room)];
