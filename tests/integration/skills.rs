@@ -230,6 +230,26 @@ fn allowed_tools_wait_for_trust_last_one_turn_and_beat_no_denial() {
 }
 
 #[test]
+fn trust_holds_for_the_grants_that_it_was_given_for() {
+    let grant = |name| skill(name, "d", "").replacen("---\n", "---\nallowed-tools: Bash\n", 1);
+    let project = Project::new(&[(".claude/skills/old/SKILL.md", &grant("old"))], []);
+    let runs = |name: &str| {
+        project.model.push([bash("touch MARK"), done()]);
+        project.run(&["prompt", &format!("/skill:{name}")]);
+        !project.results().last().unwrap().starts_with("Denied")
+    };
+    project.run(&["trust"]).ok();
+    let memory = project.home.join("projects").read_dir().unwrap().next().unwrap().unwrap().path();
+    let mut unlisted: Value = serde_json::from_str(&project.read(&memory)).unwrap();
+    unlisted.as_object_mut().unwrap().remove("allowing").unwrap();
+    project.write(&memory, unlisted.to_string());
+    assert!(runs("old"), "trust that was stored with no list of files holds too");
+    project.run(&["trust"]).ok();
+    project.write(".claude/skills/new/SKILL.md", grant("new"));
+    assert_eq!([runs("old"), runs("new")], [true, false]);
+}
+
+#[test]
 fn the_model_cannot_write_itself_a_grant() {
     const FILE: &str = ".claude/skills/a/SKILL.md";
     let steps = [

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ring::digest::{Context, SHA256, digest};
 use ropewalk_workspace::{Paths, read_text, write_private};
 use serde::{Deserialize, Serialize};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use super::Permissions;
 use crate::Result;
@@ -42,6 +42,8 @@ pub(crate) struct Memory {
     folder: String,
     /// The digest of the covered files when the user trusted them.
     trusted: Option<String>,
+    /// The skills and commands among those files, so that a start need not read all the others.
+    allowing: Option<Vec<PathBuf>>,
     pub granted: Permissions,
     pub pins: Vec<String>,
 }
@@ -68,21 +70,35 @@ impl<'a> Project<'a> {
         (!name.starts_with(".ropewalk") || self.file("").is_some()).then_some(path)
     }
 
-    /// The files that trust would cover, relative to the project.
-    fn covered(&self) -> Vec<PathBuf> {
-        let below = |names: &'static [&str], depth| {
-            let walk = move |start| WalkDir::new(start).follow_links(true).max_depth(depth);
-            let entries = names.iter().filter_map(|name| self.own(name)).flat_map(walk).flatten();
-            entries.filter(|it| it.file_type().is_file()).map(DirEntry::into_path)
+    /// The files at or below `names`, relative to the project.
+    fn below(&self, names: &[&str], depth: usize) -> Vec<PathBuf> {
+        let walk = |start| WalkDir::new(start).follow_links(true).max_depth(depth);
+        let entries = names.iter().filter_map(|name| self.own(name)).flat_map(walk).flatten();
+        let files = entries.filter(|it| it.file_type().is_file());
+        files
+            .filter_map(|it| Some(it.path().strip_prefix(self.paths.root()).ok()?.into()))
+            .collect()
+    }
+
+    /// The skills and commands that allow tools: those that were trusted, or else all there are.
+    fn allowing(&self, memory: &Memory) -> Vec<PathBuf> {
+        let allows = |name: &PathBuf| {
+            let text = read_text(&self.paths.root().join(name)).ok().flatten();
+            text.is_some_and(|text| text.contains(ALLOWED_TOOLS))
         };
-        let skills = below(&SKILL_ROOTS, MAX_DEPTH).filter(|it| it.ends_with("SKILL.md"));
-        let allowing = skills.chain(below(&COMMAND_ROOTS, MAX_DEPTH)).filter(|path| {
-            read_text(path).ok().flatten().is_some_and(|text| text.contains(ALLOWED_TOOLS))
+        let mut files = memory.allowing.clone().unwrap_or_else(|| {
+            let mut files = self.below(&SKILL_ROOTS, MAX_DEPTH);
+            files.retain(|it| it.ends_with("SKILL.md"));
+            [files, self.below(&COMMAND_ROOTS, MAX_DEPTH)].concat()
         });
-        let whole = [&PROGRAMS[..], &SETTINGS, &STORES].map(|names| below(names, usize::MAX));
-        let mut files: Vec<_> = (whole.into_iter().flatten().chain(allowing))
-            .filter_map(|path| Some(path.strip_prefix(self.paths.root()).ok()?.to_owned()))
-            .collect();
+        files.retain(allows);
+        files
+    }
+
+    /// The files that trust covers, relative to the project.
+    fn covered(&self, memory: &Memory) -> Vec<PathBuf> {
+        let mut files = self.below(&[&PROGRAMS[..], &SETTINGS, &STORES].concat(), usize::MAX);
+        files.extend(self.allowing(memory));
         files.extend(super::extensions::covered(self.paths));
         files.sort();
         files.dedup();
@@ -91,9 +107,11 @@ impl<'a> Project<'a> {
 
     /// Returns what to tell the user.
     pub fn set_trust(&self, trust: bool) -> Result<String> {
-        let digest = trust.then(|| self.digest()).transpose()?;
-        self.update(|memory| memory.trusted = digest)?;
-        let (root, files) = (self.paths.root().display(), self.covered());
+        let allowing = trust.then(|| self.allowing(&Memory::default()));
+        let now = Memory { allowing, ..Memory::default() };
+        let (root, files) = (self.paths.root().display(), self.covered(&now));
+        let digest = trust.then(|| self.digest(&files)).transpose()?;
+        self.update(|memory| (memory.trusted, memory.allowing) = (digest, now.allowing))?;
         let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
         Ok(match files.join(", ") {
             _ if !trust => format!("{root} is not trusted."),
@@ -105,7 +123,14 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn is_trusted(&self, memory: &Memory) -> Result<bool> {
-        Ok(memory.trusted.is_some() && memory.trusted == Some(self.digest()?))
+        Ok(memory.trusted.is_some() && memory.trusted == Some(self.digest(&self.covered(memory))?))
+    }
+
+    /// Whether the user has trusted the `allowed-tools` of the file at `real`, as it is now.
+    pub fn trusts_allowed_tools(&self, real: &Path) -> Result<bool> {
+        let memory = self.recall()?;
+        let is_it = |name: &PathBuf| self.paths.resolve_from(self.paths.root(), name) == real;
+        Ok(self.allowing(&memory).iter().any(is_it) && self.is_trusted(&memory)?)
     }
 
     pub(crate) fn recall(&self) -> Result<Memory> {
@@ -132,10 +157,10 @@ impl<'a> Project<'a> {
         self.paths.home().join(format!("projects/{name}.json"))
     }
 
-    fn digest(&self) -> Result<String> {
+    fn digest(&self, files: &[PathBuf]) -> Result<String> {
         let mut all = Context::new(&SHA256);
-        for name in self.covered() {
-            let path = self.paths.root().join(&name);
+        for name in files {
+            let path = self.paths.root().join(name);
             let bytes = match STORES.iter().any(|store| name == Path::new(store)) {
                 true => Vec::new(),
                 false => {

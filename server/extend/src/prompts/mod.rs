@@ -14,7 +14,7 @@ use futures::future::BoxFuture;
 use ropewalk_agent::briefing::Briefing;
 use ropewalk_agent::commands::Group::Extending;
 use ropewalk_agent::commands::list;
-use ropewalk_agent::config::Permissions;
+use ropewalk_agent::config::{Permissions, Project};
 use ropewalk_agent::tools::{Output, head};
 use ropewalk_agent::{Agent, Call, Context, Finding, Health, Hook, Input, Registry, Result};
 use ropewalk_protocol::ToolStatus;
@@ -87,10 +87,11 @@ fn load(cx: &Context, prompt: &Prompt) -> Result<Prompt> {
         return Ok(prompt);
     }
     // The model may have rewritten the file since the turn began.
-    if prompt.in_project && !cx.agent.reload()?.trusted {
+    let paths = &cx.workspace().paths;
+    if prompt.in_project && !Project::new(paths).trusts_allowed_tools(&prompt.path)? {
         cx.agent.events.warn(format!(
-            "This project is not trusted, so the allowed-tools of {} wait. Read the file, then use /trust or `ropewalk trust`.",
-            cx.workspace().paths.show(&prompt.path)
+            "{} is not trusted, so its allowed-tools wait. Read the file, then use /trust or `ropewalk trust`.",
+            paths.show(&prompt.path)
         ));
     } else {
         cx.gate.lend(grants::permissions(&prompt.allowed_tools));
