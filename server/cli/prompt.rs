@@ -14,9 +14,10 @@ use crate::console::{self, Exit, Usage};
 use crate::printer::Printer;
 use crate::{arguments, ask, signals};
 
-pub async fn run(options: Options, arguments: arguments::Prompt) -> Result<Exit> {
+pub async fn run(mut options: Options, arguments: arguments::Prompt) -> Result<Exit> {
     let mut text = arguments.message.join(" ");
     if !std::io::stdin().is_terminal() {
+        options.sources.is_scripted = true;
         let piped = console::read_stdin()?;
         text += if text.is_empty() || piped.is_empty() { "" } else { "\n\n" };
         text += &piped;

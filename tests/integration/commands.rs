@@ -238,6 +238,100 @@ fn commands_with_no_model_pass_the_gate() {
 }
 
 #[test]
+fn a_typed_command_is_asked_only_if_a_rule_or_a_flag_says_so() {
+    let project = Project::new(&[(".env", "KEY=1")], []);
+    project.configure("permissions: {commands: {'mkdir *': ask, 'ln *': deny}}");
+    let mut editor = Editor::start(&project, Kind::Helix);
+    for text in ["!touch one; echo 2 > two", "/git init"] {
+        editor.turn(text);
+    }
+    assert!(project.has("one") && project.has("two") && project.has(".git"));
+    for text in ["!mkdir MARK", "!cp .env MARK", "!true\ntouch MARK"] {
+        editor.ask(text);
+        editor.answer("deny");
+        assert_eq!(editor.outcome(), Outcome::Failed);
+    }
+    editor.ask("!ln one MARK");
+    assert_eq!(editor.outcome(), Outcome::Failed);
+    editor.turn("/mode plan");
+    editor.ask("!touch MARK");
+    assert_eq!((editor.outcome(), project.has("MARK")), (Outcome::Failed, false));
+    Ran::of(&mut project.command(&["prompt"]), b"!touch MARK").fails(3);
+}
+
+#[test]
+fn pickers_mark_the_current_choice_and_slips_get_a_hint() {
+    let project = Project::new(&[], []);
+    let mut editor = Editor::start(&project, Kind::Helix);
+    editor.turn("/thinking HIGH");
+    for (command, current) in [
+        ("/mode", "suggest"),
+        ("/thinking", "high"),
+        ("/persona", "none"),
+        ("/theme", "auto"),
+        ("/provider", "mock"),
+        ("/model", "scripted"),
+    ] {
+        editor.ask(command);
+        let mut marked = pick(&mut editor, "(current)");
+        editor.finish();
+        marked.retain(|label| label.contains("(current)"));
+        assert!(marked.len() == 1 && marked[0].starts_with(current), "{marked:?}");
+    }
+    let error = |text| project.run(&["prompt", text]).fails(1);
+    assert_has(error("/HELP"), &["did you mean /help?"]);
+    assert_has(error("/tmp"), &["no command /tmp; /help lists"]);
+    assert_has(error("/theme blue"), &["no theme `blue`; the choices are auto, light, dark"]);
+    assert_has(say(&project, "/help /quit"), &["`/exit` Leave"]);
+}
+
+#[test]
+fn a_path_may_be_completed_quoted_or_dropped() {
+    let project = Project::new(&[("my dir/it's (1).md", "f(x)")], []);
+    for path in ["my dir", "@\"my dir/\"", "'my dir'", "my\\ dir"] {
+        assert_has(say(&project, &format!("/ls {path}")), &["it's (1).md"]);
+        assert_has(say(&project, &format!("/cd {path}")), &["work/my dir."]);
+    }
+    assert_has(say(&project, "/context my dir/it's (1).md"), &["Added"]);
+    assert_has(say(&project, "/open @\"my dir/it's (1).md\":1"), &["it's (1).md"]);
+    assert_has(say(&project, "/search f("), &["f(x)"]);
+}
+
+#[test]
+fn a_fork_keeps_the_mode_and_the_cost_limit() {
+    let project = Project::with_model(&[], echoing());
+    let mut editor = Editor::start(&project, Kind::Helix);
+    for text in ["/mode plan", "/budget 2", "one", "/fork", "/status", "/budget"] {
+        editor.turn(text);
+    }
+    assert_has(editor.told().split("a copy of").nth(1).unwrap(), &["Mode: plan", "$2.00"]);
+}
+
+#[test]
+fn retry_attaches_nothing_twice_and_keeps_the_message_if_there_is_no_model() {
+    let project = Project::with_model(&[("a", "apple")], echoing());
+    say(&project, "see @a");
+    project.run(&["prompt", "--resume", "--provider", "openai", "/retry"]).fails(1);
+    then(&project, "/retry");
+    assert_eq!(conversation(&project), ["see @a\n\n<attached path=\"a\">\napple\n</attached>"]);
+}
+
+#[test]
+fn a_long_conversation_is_exported_whole() {
+    let long = "word ".repeat(250_000);
+    let project = Project::new(
+        &[],
+        [Step::raw(format!(
+            "data: {}\n\ndata: [DONE]\n\n",
+            json!({"choices": [{"delta": {"content": long}, "finish_reason": "stop"}]})
+        ))],
+    );
+    say(&project, "talk");
+    then(&project, "/export long");
+    assert!(project.read("long.md").contains(long.trim()));
+}
+
+#[test]
 fn jobs_are_listed_and_stopped() {
     let project = Project::new(&[], []);
     project.configure("mode: full-auto");
@@ -340,6 +434,34 @@ fn review_and_commit_work_on_staged_changes_or_else_all() {
         "fix: count $(in) words\n\na\n"
     );
     assert_has(say(&project, "/git status --short"), &[" M b"]);
+}
+
+#[test]
+fn review_shows_no_secret_however_git_spells_a_diff() {
+    let project = Project::new(&[("café/.env", "A=1\n"), (".env", "A=1\n")], [done()]);
+    project.commit();
+    git(&project, "git config diff.noprefix true; echo s3cret | tee -a .env */.env");
+    say(&project, "/review");
+    assert_has(&conversation(&project)[0], &["café/.env has changed too"]);
+    assert!(!conversation(&project)[0].contains("s3cret"));
+}
+
+#[test]
+fn new_files_are_reviewed_and_never_left_out_of_a_commit_silently() {
+    let project = Project::new(&[("a", "1\n")], [done(), Step::text("fix: a")]);
+    project.commit();
+    project.write("fresh", "");
+    say(&project, "/review");
+    assert_has(&conversation(&project)[0], &["new, so read them: fresh"]);
+    assert_has(project.turn("/commit").fails(1), &["does not track fresh", "/git add"]);
+    project.write("a", "2\n");
+    assert_has(project.turn("/commit").stderr, &["left out", "fresh"]);
+}
+
+#[test]
+fn python_tests_are_found_in_their_folder() {
+    let project = Project::new(&[("tests/test_a.py", "")], []);
+    assert_has(say(&project, "/memory"), &["Python; test with `python3 -m pytest`"]);
 }
 
 #[test]

@@ -209,3 +209,48 @@ fn compact_takes_a_focus_and_a_file_must_be_read_again_after_it() {
     editor.turn("write");
     assert_has(&project.results()[0], &["Read it first"]);
 }
+
+#[test]
+fn a_deeper_memory_file_still_holds_after_a_resume() {
+    let files = [("sub/AGENTS.md", "Deep rule."), ("sub/a", "")];
+    let project = Project::new(&files, [read("sub/a"), done(), done()]);
+    project.turn("one").ok();
+    project.run(&["prompt", "--resume", "two"]).ok();
+    let request = project.model.bodies().pop().unwrap();
+    assert!(request.contains("Deep rule.") && !request.contains("no longer holds"), "{request}");
+}
+
+#[test]
+fn mentions_share_a_small_window() {
+    let text = "line\n".repeat(1500);
+    let files = ["a", "b", "c", "d", "e"].map(|name| (name, &*text));
+    let project = Project::new(&files, [done()]);
+    windowed(&project, 8192);
+    project.turn("compare @a @b @c @d @e").ok();
+    assert_eq!(project.messages()[1].to_string().matches("Read on with").count(), 5);
+}
+
+fn png(width: u32, height: u32) -> Vec<u8> {
+    [&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..], &width.to_be_bytes(), &height.to_be_bytes()].concat()
+}
+
+#[test]
+fn an_image_that_a_provider_would_refuse_stays_out_of_the_conversation() {
+    let project = Project::new(&[], [read("page.png"), done()]);
+    project.write("page.png", png(1200, 9000));
+    project.write("photo.png", [png(100, 100), vec![0; 4_000_000]].concat());
+    assert_has(project.turn("/image photo.png").fails(1), &["3.75 MB; scale it down"]);
+    project.turn("look").ok();
+    assert_has(&project.results()[0], &["9000 pixels; scale or crop it to 8000"]);
+    assert!(!project.model.bodies().concat().contains("base64"));
+}
+
+#[test]
+fn too_many_images_bring_a_compaction() {
+    let looks = (0..21).map(|number| read(&format!("{number}.png")));
+    let project = Project::new(&[], looks.chain([Step::text("Looked at all of them."), done()]));
+    (0..21).for_each(|number| project.write(format!("{number}.png"), png(9, 9)));
+    assert_has(project.turn("look").stderr, &["Compacted"]);
+    let counts = project.model.bodies().into_iter().map(|it| it.matches(";base64").count());
+    assert_eq!(counts.max(), Some(20));
+}

@@ -300,3 +300,14 @@ fn what_the_user_types_meanwhile_goes_to_the_main_agent() {
     let hearers = requests.iter().filter(|it| it.to_string().contains("be brief"));
     assert_eq!(hearers.map(role).collect::<Vec<_>>(), [""]);
 }
+
+#[test]
+fn near_the_cost_limit_parallel_agents_take_turns() {
+    let project = team(&[], &["one", "two", "three"], |_, _| done().usage(10, 8000));
+    project.configure("limits: {session_cost: 5}");
+    let config = project.read(project.home.join("config.yaml"));
+    let priced = config.replace("200000", r#"200000, "price": {"input": 0, "output": 1000}"#);
+    project.write(project.home.join("config.yaml"), priced);
+    assert_has(project.turn("go").fails(3), &["cost limit of $5.00"]);
+    assert_eq!(project.model.requests().iter().filter(|it| !role(it).is_empty()).count(), 1);
+}

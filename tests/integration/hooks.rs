@@ -214,3 +214,16 @@ fn a_buffer_with_only_the_agents_changes_is_saved_for_a_formatter() {
     editor.turn("/undo");
     assert_eq!(editor.text("a.txt"), "one\ntwo\n");
 }
+
+#[test]
+fn a_hook_on_commands_sees_those_of_the_git_tool() {
+    let command = r#"echo "$COMMAND" >&2; cat >&2; exit 2"#;
+    let hooks = json!({"PreToolUse": [{"matcher": "Bash", "command": command}]});
+    let project = hooked(&[], hooks, [Step::call("git", json!({"args": "init 'a b'"})), done()]);
+    project.turn("go").ok();
+    assert_has(
+        &project.results()[0],
+        &["done. git init 'a b'", r#""tool_name":"Bash""#, r#""command":"git init 'a b'""#],
+    );
+    assert!(!project.has("a b"));
+}

@@ -7,7 +7,7 @@ use ropewalk_models::{Message, Model, Stop};
 use ropewalk_protocol::Event;
 
 use crate::session::{BYTES_A_TOKEN, Carried, Entry, History, weight};
-use crate::{Context, Result, briefing};
+use crate::{Context, Result, briefing, images};
 
 const INSTRUCTIONS: &str = "You write the hand-over note for a coding agent that is about to lose this \
     transcript. Give the user's goals and constraints, what was found and decided, what is done, what \
@@ -22,7 +22,8 @@ pub(crate) async fn keep_in_window(
 ) -> Result<()> {
     let (settings, window) = (cx.agent.settings().config.compaction.clone(), model.info().window);
     let limit = (window as f64 * settings.threshold.0) as u64;
-    if history.tokens() > limit && may_help(cx, history) {
+    let is_full = history.tokens() > limit || images::are_too_many(&history.messages);
+    if is_full && may_help(cx, history) {
         compact(cx, model, history, window, "").await?;
     }
     Ok(())

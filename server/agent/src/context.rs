@@ -16,6 +16,7 @@ use crate::delegation::{Crew, Errand, Role};
 use crate::gate::Gate;
 use crate::secrets::Secrets;
 use crate::session::Session;
+use crate::tools::head;
 use crate::{Agent, Error, Result};
 
 const MAX_OUTPUT: usize = 50 << 10;
@@ -169,6 +170,14 @@ impl Context {
         self.connected().map_or(MAX_OUTPUT, |model| MAX_OUTPUT.min(share(model.info().window)))
     }
 
+    /// As much of a tool's result as there is room for.
+    pub fn fit(&self, text: String) -> String {
+        match head(&text, self.room()) {
+            shown if shown.len() == text.len() => text,
+            shown => format!("{shown}\n[Cut here; the result has {} bytes.]", text.len()),
+        }
+    }
+
     pub(crate) fn share_room(&self, calls: usize) {
         self.sharers.store(calls, Ordering::Relaxed);
     }
@@ -176,10 +185,6 @@ impl Context {
     /// `text` without the providers' credentials.
     pub fn hide_secrets(&self, text: String) -> String {
         self.secrets.hide(text)
-    }
-
-    pub fn sees_images(&self) -> bool {
-        self.connected().is_some_and(|model| model.info().images)
     }
 
     /// Brings in the buffers of editors that have started meanwhile.
@@ -226,6 +231,19 @@ impl Context {
     /// The id of the choice that the user makes. Declining ends the command.
     pub async fn pick(&self, title: impl Into<String>, choices: Vec<Choice>) -> Result<String> {
         self.reply_to(title, "", Question::Choose { choices }).await
+    }
+
+    /// The same, with the choice that is now in force marked.
+    pub async fn pick_instead_of(
+        &self,
+        current: &str,
+        title: impl Into<String>,
+        mut choices: Vec<Choice>,
+    ) -> Result<String> {
+        for choice in choices.iter_mut().filter(|choice| choice.id == current) {
+            choice.label = choice.label.replacen(current, &format!("{current} (current)"), 1);
+        }
+        self.pick(title, choices).await
     }
 
     /// What the user chooses or types. Declining ends the command.

@@ -42,3 +42,13 @@ pub(crate) fn nearest<'a>(
     };
     known.into_iter().max_by(|a, b| likeness(*a).total_cmp(&likeness(*b)))
 }
+
+/// The same, if it is like enough for `wrong` to be a slip.
+pub(crate) fn near_miss<'a>(
+    wrong: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let wrong = wrong.to_lowercase();
+    let is_like = |name: &&str| name.contains(&wrong) || strsim::jaro_winkler(&wrong, name) > 0.8;
+    nearest(&wrong, known.into_iter().filter(is_like))
+}

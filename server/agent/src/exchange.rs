@@ -27,9 +27,11 @@ impl Context {
         request: &Request<'_>,
         mut show: impl FnMut(Delta) + Send,
     ) -> Result<Response> {
-        if model.info().price.is_some() || self.turn.account.state().cost.is_some() {
-            self.keep_limits().await?;
-        }
+        let price = model.info().price.as_ref();
+        let _booking = match price.is_some() || self.turn.account.state().cost.is_some() {
+            true => Some(self.keep_limits(request, price).await?),
+            false => None,
+        };
         for hook in self.agent.registry.hooks.all() {
             hook.before_request(model.info(), request);
         }

@@ -4,21 +4,25 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use ropewalk_workspace::Protection;
 use ropewalk_workspace::shell::{Command, End};
 
 use crate::{Context, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const ROOM: usize = 8 << 20;
+/// A repository's config could name a program to run for a mere status, mix warnings into the
+/// output, or shorten the paths in it.
+const SETTINGS: [&str; 3] = ["core.fsmonitor=false", "core.safecrlf=false", "diff.relative=false"];
 
 /// Runs git past the gate, so only to read, or for a setting that the user has turned on.
 pub(crate) async fn run(cx: &Context, arguments: &[&str]) -> Result<String> {
     if !cx.agent.settings().config.git.enabled {
         return Err("git is turned off by `git.enabled`".into());
     }
-    // A repository's own config could name a program to run for a mere status.
-    let git = ["git", "--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false"];
-    let words: Vec<_> = git.iter().chain(arguments).map(ToString::to_string).collect();
+    let git = ["git", "--no-optional-locks"].into_iter();
+    let git = git.chain(SETTINGS.into_iter().flat_map(|setting| ["-c", setting]));
+    let words: Vec<_> = git.chain(arguments.iter().copied()).map(Into::into).collect();
     let command = Command {
         words: &words,
         hidden: &cx.secrets.variables,
@@ -36,38 +40,40 @@ pub(crate) async fn run(cx: &Context, arguments: &[&str]) -> Result<String> {
     }
 }
 
-/// The staged changes, or else those of the working tree, and whether they are staged.
-pub(crate) async fn changes(cx: &Context) -> Result<(String, bool)> {
+/// What is staged, or else all that has changed in the working tree.
+pub(crate) struct Changes {
+    /// It only names the secret files.
+    pub diff: String,
+    pub is_staged: bool,
+    /// The new files, where nothing is staged. They are not in the diff.
+    pub untracked: Vec<PathBuf>,
+}
+
+pub(crate) async fn changes(cx: &Context) -> Result<Changes> {
     run(cx, &["rev-parse", "--git-dir"]).await?;
-    for staged in [true, false] {
-        let arguments = [
-            "diff",
-            "--no-ext-diff",
-            "--no-textconv",
-            "--no-color",
-            if staged { "--cached" } else { "--" },
-        ];
-        let diff = run(cx, &arguments).await?;
-        let is_shown = |file: &&str| {
-            let name = file
-                .lines()
-                .next()
-                .and_then(|line| line.rsplit_once(" b/"))
-                .map_or("", |(_, name)| name);
-            cx.workspace().paths.protection(name, &[])
-                != Some(ropewalk_workspace::Protection::Secret)
-        };
-        if !diff.is_empty() {
-            return Ok((
-                diff.split("\ndiff --git ")
-                    .filter(is_shown)
-                    .collect::<Vec<_>>()
-                    .join("\ndiff --git "),
-                staged,
-            ));
-        }
+    let staged = diff(cx, &["--cached"]).await?;
+    if !staged.is_empty() {
+        return Ok(Changes { diff: staged, is_staged: true, untracked: Vec::new() });
     }
-    Err("git sees no changes; new files count once they are added".into())
+    let new = run(cx, &["ls-files", "-z", "--others", "--exclude-standard", "--", ":/"]).await?;
+    let untracked: Vec<_> = new.split_terminator('\0').map(|name| cx.resolve(name)).collect();
+    match diff(cx, &[]).await? {
+        diff if diff.is_empty() && untracked.is_empty() => Err("git sees no changes".into()),
+        diff => Ok(Changes { diff, is_staged: false, untracked }),
+    }
+}
+
+async fn diff(cx: &Context, options: &[&str]) -> Result<String> {
+    let diff = [&["diff", "--no-ext-diff", "--no-textconv", "--no-color"], options].concat();
+    let names = run(cx, &[&diff[..], &["--name-only", "--no-renames", "-z"]].concat()).await?;
+    let is_secret =
+        |name: &&str| cx.workspace().paths.protection(name, &[]) == Some(Protection::Secret);
+    let secrets: Vec<_> = names.split_terminator('\0').filter(is_secret).collect();
+    let excluded: Vec<_> = secrets.iter().map(|it| format!(":(top,literal,exclude){it}")).collect();
+    let places = ["--", ":/"].into_iter().chain(excluded.iter().map(String::as_str));
+    let shown = run(cx, &diff.into_iter().chain(places).collect::<Vec<_>>()).await?;
+    let named = secrets.iter().map(|name| format!("{name} has changed too; it is secret.\n"));
+    Ok(named.chain([shown]).collect())
 }
 
 /// Called before each change of a turn. Returns the files that the user had changed before the
@@ -131,7 +137,8 @@ pub(crate) async fn after_turn(cx: &Context, task: &str) -> Result<()> {
             cx.show(left)
         ));
     }
-    let paths: Vec<_> = ours.iter().filter_map(|path| path.to_str()).collect();
+    let paths: Vec<_> = ours.iter().map(|path| format!(":(literal){}", path.display())).collect();
+    let paths: Vec<_> = paths.iter().map(String::as_str).collect();
     if !paths.is_empty() {
         let subject: String = cx
             .secrets

@@ -13,6 +13,7 @@ mod exchange;
 pub mod front_matter;
 pub mod gate;
 mod git;
+mod images;
 mod limits;
 mod mentions;
 mod orchestra;
@@ -25,7 +26,7 @@ mod step;
 mod telemetry;
 pub mod tools;
 mod turn;
-mod web;
+pub mod web;
 
 use std::sync::{Arc, Mutex};
 
@@ -113,6 +114,10 @@ impl Agent {
     pub fn choose(&self, choices: Value) -> Result<()> {
         self.sources.lock().unwrap().choose(&self.workspace.paths, choices)?;
         self.reload().map(drop)
+    }
+
+    pub(crate) fn is_scripted(&self) -> bool {
+        self.sources.lock().unwrap().is_scripted
     }
 
     pub fn session(&self) -> Arc<Session> {

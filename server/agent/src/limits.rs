@@ -5,14 +5,18 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use ropewalk_models::Usage;
+use ropewalk_models::{Price, Request, Usage};
+use tokio::sync::watch;
 use tokio::time::Instant;
 
 use crate::config::Limits;
+use crate::session::{BYTES_A_TOKEN, weight};
 use crate::{Context, Result};
 
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
+/// The tokens that a reply is reckoned to have until it has come.
+const LONG_REPLY: f64 = 8192.0;
 
 /// This process's recent use of priced models.
 #[derive(Default)]
@@ -21,13 +25,43 @@ pub(crate) struct Traffic {
     tokens: Mutex<VecDeque<(Instant, u64)>>,
     /// Held from checking the limits to booking a request, so that parallel agents take turns.
     queue: tokio::sync::Mutex<()>,
+    /// What each request that is under way may cost, in US dollars.
+    under_way: watch::Sender<Vec<f64>>,
+    /// The most that one has cost.
+    dearest: Mutex<f64>,
+}
+
+/// Holds a request's share of the cost limit until its real cost is known.
+pub(crate) struct Booking<'a> {
+    traffic: &'a Traffic,
+    cost: f64,
+}
+
+impl Drop for Booking<'_> {
+    fn drop(&mut self) {
+        self.traffic.under_way.send_modify(|costs| {
+            costs.iter().position(|cost| *cost == self.cost).map(|at| costs.swap_remove(at));
+        });
+    }
 }
 
 impl Traffic {
     pub(crate) fn count(&self, usage: &Usage) {
-        if usage.cost.is_some() {
+        if let Some(cost) = usage.cost {
+            let mut dearest = self.dearest.lock().unwrap();
+            *dearest = dearest.max(cost);
             self.tokens.lock().unwrap().push_back((Instant::now(), usage.input + usage.output));
         }
+    }
+
+    fn book(&self, request: &Request, price: Option<&Price>) -> Booking<'_> {
+        let bytes = request.system.len() + request.messages.iter().map(weight).sum::<usize>();
+        let tokens = (bytes / BYTES_A_TOKEN) as f64;
+        let reckoned = price.map_or(0.0, |it| (tokens * it.input + LONG_REPLY * it.output) / 1e6);
+        let cost = reckoned.max(*self.dearest.lock().unwrap());
+        self.requests.lock().unwrap().push_back(Instant::now());
+        self.under_way.send_modify(|costs| costs.push(cost));
+        Booking { traffic: self, cost }
     }
 
     /// The requests of the last minute, and the tokens of the last hour.
@@ -69,10 +103,26 @@ impl Context {
         self.turn.account.state().budget.or(self.agent.settings().config.limits.session_cost)
     }
 
-    pub(crate) async fn keep_limits(&self) -> Result<()> {
+    /// Returns once `request` may be sent.
+    pub(crate) async fn keep_limits(
+        &self,
+        request: &Request<'_>,
+        price: Option<&Price>,
+    ) -> Result<Booking<'_>> {
         let (traffic, limits) = (&self.agent.traffic, self.agent.settings().config.limits.clone());
-        let _turn = self.unless_cancelled(async { Ok(traffic.queue.lock().await) }).await?;
-        let cost = self.turn.account.state().cost.unwrap_or(0.0);
+        let spent = || self.turn.account.state().cost.unwrap_or(0.0);
+        // Near the limit requests go one by one, so that no more than one can overshoot it.
+        let has_room = |under_way: &Vec<f64>| {
+            let most = spent() + under_way.iter().sum::<f64>();
+            under_way.is_empty() || self.budget().is_none_or(|budget| most < budget)
+        };
+        let our_turn = async {
+            let turn = traffic.queue.lock().await;
+            traffic.under_way.subscribe().wait_for(has_room).await.ok();
+            Ok(turn)
+        };
+        let _turn = self.unless_cancelled(our_turn).await?;
+        let cost = spent();
         if let Some(budget) = self.budget().filter(|&budget| cost >= budget) {
             let more = budget.min(limits.session_cost.unwrap_or(budget)).max(0.01);
             let title = format!("This session has cost ${cost:.2}, and its limit is ${budget:.2}");
@@ -94,7 +144,6 @@ impl Context {
                 .info(format!("Waiting {:.1} s for `limits.{setting}`.", wait.as_secs_f32()));
             self.sleep(wait).await?;
         }
-        traffic.requests.lock().unwrap().push_back(Instant::now());
-        Ok(())
+        Ok(traffic.book(request, price))
     }
 }

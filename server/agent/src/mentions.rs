@@ -24,7 +24,7 @@ pub(crate) async fn attach_all(cx: &Arc<Context>, input: &mut Input) -> Result<(
     let opens_word = |at: usize| {
         text[..at].chars().next_back().is_none_or(|c| c.is_whitespace() || "([{".contains(c))
     };
-    let mut attached = Vec::new();
+    let mut mentions = Vec::new();
     for (at, _) in text.match_indices('@').filter(|(at, _)| opens_word(*at)).take(MAX_MENTIONS) {
         let rest = &text[at + 1..];
         let quoted =
@@ -35,16 +35,24 @@ pub(crate) async fn attach_all(cx: &Arc<Context>, input: &mut Input) -> Result<(
         let named = candidates
             .into_iter()
             .find(|it| it.contains(char::is_alphanumeric) && exists(cx, split_lines(it).0));
-        if let Some(mention) = named.filter(|it| !attached.contains(it)) {
-            attached.push(mention);
-            match attach(cx, input, mention).await {
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
-                Err(error) => cx.agent.events.warn(format!("@{mention} is not attached: {error}")),
-                Ok(()) => {}
-            }
+        // A message that is retried has its attachments already.
+        let is_new = |it: &&str| !mentions.contains(it) && !input.context.contains(&tag(it));
+        mentions.extend(named.filter(is_new));
+    }
+    cx.share_room(mentions.len().max(1));
+    for mention in mentions {
+        match attach(cx, input, mention).await {
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            Err(error) => cx.agent.events.warn(format!("@{mention} is not attached: {error}")),
+            Ok(()) => {}
         }
     }
+    cx.share_room(1);
     Ok(())
+}
+
+fn tag(mention: &str) -> String {
+    format!("<attached path={mention:?}>")
 }
 
 /// `mention` is a file, a folder, or `file:10-20`. It is read as the model would read it.
@@ -58,8 +66,7 @@ pub(crate) async fn attach(cx: &Arc<Context>, input: &mut Input, mention: &str) 
         }
         None => cx.call("read", json!({"path": path})).await?,
     };
-    input.context +=
-        &format!("\n\n<attached path={mention:?}>\n{}\n</attached>", output.text.trim_end());
+    input.context += &format!("\n\n{}\n{}\n</attached>", tag(mention), output.text.trim_end());
     input.images.extend(output.images);
     Ok(())
 }

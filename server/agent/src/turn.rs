@@ -48,7 +48,7 @@ pub async fn converse(cx: &Arc<Context>, input: Input) -> Result<String> {
 }
 
 async fn begin(cx: &Arc<Context>, mut input: Input) -> Result<(Arc<Model>, History)> {
-    let mut history = cx.session.take_up()?;
+    let mut history = cx.session.take_up().await?;
     let warnings =
         cx.agent.store.take_warning().into_iter().chain(cx.agent.settings().untrusted_note());
     warnings.filter(|_| !cx.is_sub_agent()).for_each(|warning| cx.agent.events.warn(warning));
@@ -57,6 +57,7 @@ async fn begin(cx: &Arc<Context>, mut input: Input) -> Result<(Arc<Model>, Histo
     for hook in cx.agent.registry.hooks.all() {
         hook.before_turn(cx, &mut input).await?;
     }
+    cx.enter_again(&history);
     briefing::prepare(cx, model.info(), &mut history)?;
     let specialists = dispatch::choose(cx, &history, &mut input);
     hear(cx, &mut history, input).await?;

@@ -28,13 +28,9 @@ pub(crate) struct Hit {
     pub snippet: String,
 }
 
-/// Follows redirects only within the site: another would need the gate's leave.
-pub(crate) async fn get(url: Url) -> Result<Page> {
-    let failed = |error: reqwest::Error| {
-        let cause =
-            std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source()).last();
-        format!("cannot reach {url}: {}", cause.unwrap_or(&error))
-    };
+/// A client for the site of `url`. It follows no redirect to another, which would need the gate's
+/// leave and must not get the headers.
+pub fn client_for(url: &Url) -> reqwest::ClientBuilder {
     let origin = url.origin();
     let same_site = Policy::custom(move |next| {
         if next.url().origin() == origin && next.previous().len() <= MAX_REDIRECTS {
@@ -43,11 +39,17 @@ pub(crate) async fn get(url: Url) -> Result<Page> {
             next.stop()
         }
     });
-    let client = ropewalk_models::client_builder()
-        .redirect(same_site)
-        .timeout(TIMEOUT)
-        .build()
-        .map_err(failed)?;
+    let client = ropewalk_models::client_builder().redirect(same_site);
+    if ropewalk_models::is_loopback(url) { client.no_proxy() } else { client }
+}
+
+pub(crate) async fn get(url: Url) -> Result<Page> {
+    let failed = |error: reqwest::Error| {
+        let cause =
+            std::iter::successors(Some(&error as &dyn std::error::Error), |it| it.source()).last();
+        format!("cannot reach {url}: {}", cause.unwrap_or(&error))
+    };
+    let client = client_for(&url).timeout(TIMEOUT).build().map_err(failed)?;
     let mut response = client.get(url.clone()).send().await.map_err(failed)?;
     let header = |name| {
         response.headers().get(name).and_then(|it| it.to_str().ok()).unwrap_or_default().to_owned()

@@ -40,7 +40,8 @@ pub(crate) async fn pick_provider(cx: &Context, title: &str) -> Result<String> {
         };
         Ok(Choice::new(id, format!("{id} ({state})")))
     };
-    cx.pick(title, Provider::ids(providers).into_iter().map(choice).collect::<Result<_>>()?).await
+    let choices = Provider::ids(providers).into_iter().map(choice).collect::<Result<_>>()?;
+    cx.pick_instead_of(&cx.agent.status().provider, title, choices).await
 }
 
 pub(crate) async fn provider(cx: Arc<Context>, mut id: String) -> Result<String> {
@@ -78,7 +79,9 @@ pub(crate) async fn model(cx: Arc<Context>, mut id: String) -> Result<String> {
         let choices = listed(&cx).await?.into_iter().map(|it| {
             Choice::new(&it.id, format!("{} {}", it.id, facts(&it).join(" ")).trim_end())
         });
-        id = cx.pick("Choose a model", choices.collect()).await?;
+        id = cx
+            .pick_instead_of(&cx.agent.status().model, "Choose a model", choices.collect())
+            .await?;
     }
     let provider = cx.agent.settings().selection().provider.to_owned();
     match switch(&cx, &provider, Some(&id)).await {

@@ -123,7 +123,7 @@ fn neither_a_script_nor_its_programs_reach_the_servers_streams_or_keys() {
           assert(io.read('a') == '' and io.stdin:read('a') == '')
           assert(os.execute('echo leak; echo leak >&2; cat'))
           io.popen('cat', 'w'):write('leak'):close()
-          return io.popen('cat; env'):read('a')
+          return io.popen('cat; env; cat /proc/$$/environ'):read('a')
         end)";
     let project = extended(&[noisy], []);
     let mut editor = client(&project);
@@ -132,6 +132,23 @@ fn neither_a_script_nor_its_programs_reach_the_servers_streams_or_keys() {
     assert!(!editor.told().contains("MOCK_API_KEY"));
     let ran = project.run(&["prompt", "--json", "/noise"]);
     assert!(!ran.events().is_empty() && !format!("{ran:?}").contains("leak"), "{ran:?}");
+}
+
+#[test]
+fn a_program_is_read_and_written_like_a_file() {
+    let script = r#"ropewalk.register_command('run', '', function()
+          local program <close> = io.popen([[printf 'one\ntwo\n 42 abc\n\nlast'; exit 3]])
+          local got = { program:read(), program:read('L', 'n', 2) }
+          for line in program:lines() do got[#got + 1] = line end
+          got[#got + 1] = program:read('*a')
+          got[#got + 1] = select(3, program:close())
+          assert(io.popen('cat > got', 'w'):write('é', 1):flush():close())
+          return got
+        end)"#;
+    let project = extended(&[script], []);
+    let got: Value = serde_json::from_str(&project.turn("/run").ok()).unwrap();
+    assert_eq!(got, json!(["one", "two\n", 42, "ab", "c", "", "last", "", 3]));
+    assert_eq!(project.read("got"), "é1");
 }
 
 #[test]

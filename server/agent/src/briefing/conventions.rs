@@ -6,6 +6,7 @@ use std::path::Path;
 use ropewalk_workspace::read_text;
 use serde_json::Value;
 
+const PYTEST: &str = "python3 -m pytest";
 /// A file at the root, its language, and how such a project is built and tested.
 const PROJECTS: &[(&str, &str, &str, &str)] = &[
     ("Cargo.toml", "Rust", "cargo build", "cargo test"),
@@ -13,11 +14,11 @@ const PROJECTS: &[(&str, &str, &str, &str)] = &[
     ("tsconfig.json", "TypeScript", "", ""),
     ("package.json", "JavaScript", "", ""),
     ("deno.json", "TypeScript", "", "deno test"),
-    ("pytest.ini", "Python", "", "python3 -m pytest"),
-    ("conftest.py", "Python", "", "python3 -m pytest"),
-    ("pyproject.toml", "Python", "", "python3 -m pytest"),
-    ("setup.py", "Python", "", "python3 -m pytest"),
-    ("requirements.txt", "Python", "", "python3 -m pytest"),
+    ("pytest.ini", "Python", "", PYTEST),
+    ("conftest.py", "Python", "", PYTEST),
+    ("pyproject.toml", "Python", "", PYTEST),
+    ("setup.py", "Python", "", PYTEST),
+    ("requirements.txt", "Python", "", PYTEST),
     ("pom.xml", "Java", "mvn package", "mvn test"),
     ("gradlew", "Java or Kotlin", "./gradlew build", "./gradlew test"),
     ("Gemfile", "Ruby", "", "bundle exec rake test"),
@@ -60,9 +61,7 @@ pub struct Conventions {
 
 impl Conventions {
     pub fn of(root: &Path) -> Self {
-        let entries = root.read_dir().into_iter().flatten().flatten().take(2000);
-        let names: BTreeSet<_> =
-            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let names = entries(root);
         let text =
             |name: &str| names.contains(name).then(|| read_text(&root.join(name)).ok()?).flatten();
         let package: Value =
@@ -86,8 +85,11 @@ impl Conventions {
                     present.iter().map(|it| usual(it)).find(|it| !it.is_empty()).map(Into::into)
                 })
             };
-        let has_unit_tests =
-            names.iter().any(|name| name.starts_with("test_") && name.ends_with(".py"));
+        let is_python_test = |name: &String| name.starts_with("test_") && name.ends_with(".py");
+        let python_tests = match names.iter().any(is_python_test) {
+            true => Some("python3 -m unittest"),
+            false => entries(&root.join("tests")).iter().any(is_python_test).then_some(PYTEST),
+        };
         let is_style_file = |name: &&String| {
             STYLE_FILES.iter().any(|part| name.contains(part)) && !name.contains("cache")
         };
@@ -95,12 +97,11 @@ impl Conventions {
             languages: present
                 .iter()
                 .map(|it| it.1)
-                .chain(has_unit_tests.then_some("Python"))
+                .chain(python_tests.and(Some("Python")))
                 .collect(),
             style_files: names.iter().filter(is_style_file).take(8).cloned().collect(),
             build: command("build", |it| it.2),
-            test: command("test", |it| it.3)
-                .or(has_unit_tests.then(|| "python3 -m unittest".into())),
+            test: command("test", |it| it.3).or(python_tests.map(Into::into)),
             conventional_commits: uses_conventional_commits(root),
         }
     }
@@ -123,6 +124,11 @@ impl Conventions {
             .reduce(|all, part| format!("{all}; {part}"))
             .map(|all| format!("Project: {all}."))
     }
+}
+
+fn entries(folder: &Path) -> BTreeSet<String> {
+    let entries = folder.read_dir().into_iter().flatten().flatten().take(2000);
+    entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
 }
 
 /// By the subjects that git's own log of this clone has kept.

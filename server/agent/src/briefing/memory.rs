@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Briefing;
 use crate::Context;
+use crate::session::History;
 use crate::tools::head;
 
 const NAMES: [&str; 4] = ["AGENTS.md", "CLAUDE.md", ".nyx.md", ".localcode.md"];
@@ -79,6 +80,12 @@ pub(super) fn briefings(cx: &Context) -> Vec<Briefing> {
 }
 
 impl Context {
+    /// For a session that was resumed: the folders whose memory files it holds stay entered.
+    pub(crate) fn enter_again(&self, history: &History) {
+        let files = history.told.keys().filter(|topic| NAMES.iter().any(|it| topic.ends_with(it)));
+        files.for_each(|file| self.enter(&self.workspace().root().join(file)));
+    }
+
     /// Notes that a tool works at `path`, whose folders may have memory files of their own.
     pub(crate) fn enter(&self, path: &Path) {
         let root = self.workspace().root();

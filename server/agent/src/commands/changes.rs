@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ropewalk_protocol::{Choice, fenced};
 use ropewalk_workspace::{Direction, Reverted, Workspace};
 
-use super::{Command, Group};
+use super::{Command, Group, arguments};
 use crate::session::Entry;
 use crate::{Context, Result};
 
@@ -37,8 +37,8 @@ pub(super) fn all() -> Vec<Command> {
 }
 
 async fn undo(cx: Arc<Context>, direction: Direction, file: String) -> Result<String> {
-    let mut history = cx.session.take_up()?;
-    let only = (!file.is_empty()).then(|| cx.resolve(file.trim_start_matches('@')));
+    let mut history = cx.session.take_up().await?;
+    let only = (!file.is_empty()).then(|| cx.resolve(&arguments::path(&cx, &file)));
     let report = revert(cx.workspace(), direction, only.as_deref()).await?;
     if !history.messages.is_empty() {
         history.note(format!("The user used {direction:?}. {report}"))?;
@@ -74,7 +74,8 @@ fn report(done: &str, reverted: Reverted) -> String {
 
 async fn checkpoint(cx: Arc<Context>, label: String) -> Result<String> {
     cx.session
-        .take_up()?
+        .take_up()
+        .await?
         .push(Entry::Checkpoint { label, turn: cx.workspace().mark(&cx.session.id)? })?;
     let number = cx.session.knots("checkpoint")?.len();
     Ok(format!("This is checkpoint {number}; `/restore {number}` comes back to it."))
@@ -110,7 +111,7 @@ async fn restore(cx: Arc<Context>, arguments: String) -> Result<String> {
     };
     let mut said = Vec::new();
     if part != "files" {
-        cx.session.go_to(Some(knot.id))?;
+        cx.session.go_to(Some(knot.id)).await?;
         cx.agent.show_session(&cx.session)?;
         said.push(format!("The conversation is back at checkpoint {number}."));
     }
@@ -129,7 +130,7 @@ async fn restore(cx: Arc<Context>, arguments: String) -> Result<String> {
 
 async fn diff(cx: Arc<Context>, file: String) -> Result<String> {
     cx.join_editors().await;
-    let only = cx.resolve(file.trim_start_matches('@'));
+    let only = cx.resolve(&arguments::path(&cx, &file));
     let diffs = cx.workspace().reversal(Some(&cx.session.id))?.diffs();
     let wanted =
         diffs.iter().filter(|diff| file.is_empty() || cx.resolve(&diff.path).starts_with(&only));

@@ -7,6 +7,7 @@ use ropewalk_protocol::{Choice, fenced};
 use serde_json::json;
 use url::Url;
 
+use super::arguments::{self, one_of};
 use super::{Command, Group, list, open_file};
 use crate::briefing::{Conventions, Persona, memory_files};
 use crate::config::Project;
@@ -53,9 +54,9 @@ pub(super) fn all() -> Vec<Command> {
 }
 
 async fn attach(cx: Arc<Context>, path: String, is_image: bool) -> Result<String> {
-    let (path, mut input) = (path.trim_start_matches('@').trim_matches('"'), Input::default());
+    let (path, mut input) = (arguments::path(&cx, &path), Input::default());
     cx.model().await?;
-    mentions::attach(&cx, &mut input, path).await?;
+    mentions::attach(&cx, &mut input, &path).await?;
     if is_image && input.images.is_empty() {
         return Err(format!("{path} is no PNG, JPEG, GIF or WebP image").into());
     }
@@ -108,7 +109,7 @@ async fn unpin(cx: Arc<Context>, mut number: String) -> Result<String> {
 }
 
 async fn todo(cx: Arc<Context>, _: String) -> Result<String> {
-    let messages = cx.session.take_up()?.messages.clone();
+    let messages = cx.session.take_up().await?.messages.clone();
     if messages.is_empty() {
         return Ok("Nothing has been said yet.".into());
     }
@@ -182,15 +183,12 @@ async fn system(cx: Arc<Context>, prompt: String) -> Result<String> {
     Ok("The system prompt is set, from the next message on.".into())
 }
 
-async fn persona(cx: Arc<Context>, mut name: String) -> Result<String> {
-    if name.is_empty() {
-        let choice = |it: Persona| {
-            json!(it).as_str().map(|name| Choice::new(name, format!("{name}: {}", it.manner())))
-        };
-        let choices =
-            Persona::ALL.into_iter().filter_map(choice).chain([Choice::new("none", "none")]);
-        name = cx.pick("Choose a persona", choices.collect()).await?;
-    }
+async fn persona(cx: Arc<Context>, typed: String) -> Result<String> {
+    let name = |persona: Option<Persona>| json!(persona).as_str().unwrap_or("none").to_owned();
+    let choice = |it| Choice::new(name(Some(it)), format!("{}: {}", name(Some(it)), it.manner()));
+    let choices = Persona::ALL.map(choice).into_iter().chain([Choice::new("none", "none")]);
+    let current = name(cx.agent.settings().config.persona);
+    let name = one_of(&cx, "persona", &typed, &current, choices).await?;
     cx.agent.choose(json!({"persona": (name != "none").then_some(&name)}))?;
     Ok(format!("The persona is {name}, from the next message on."))
 }

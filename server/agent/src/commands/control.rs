@@ -7,6 +7,7 @@ use ropewalk_protocol::{Choice, Mode};
 use serde_json::json;
 
 use super::Group::Control;
+use super::arguments::one_of;
 use super::{Command, list};
 use crate::config::{Permissions, Project};
 use crate::{Context, Result, gate};
@@ -47,12 +48,9 @@ fn meaning(mode: Mode) -> &'static str {
     }
 }
 
-async fn mode(cx: Arc<Context>, mut name: String) -> Result<String> {
-    if name.is_empty() {
-        let choices =
-            Mode::ALL.map(|mode| Choice::new(mode.name(), format!("{mode}: {}", meaning(mode))));
-        name = cx.pick(format!("The mode is {}", cx.agent.mode()), choices.into()).await?;
-    }
+async fn mode(cx: Arc<Context>, typed: String) -> Result<String> {
+    let choices = Mode::ALL.map(|it| Choice::new(it.name(), format!("{it}: {}", meaning(it))));
+    let name = one_of(&cx, "mode", &typed, cx.agent.mode().name(), choices).await?;
     switch(&cx, name.parse()?).await
 }
 
@@ -90,13 +88,10 @@ async fn steps(cx: Arc<Context>, count: String) -> Result<String> {
     ))
 }
 
-async fn thinking(cx: Arc<Context>, mut level: String) -> Result<String> {
-    if level.is_empty() {
-        let title = format!("Thinking is {}", cx.agent.settings().config.thinking.name());
-        level = cx
-            .pick(title, Thinking::ALL.map(|it| Choice::new(it.name(), it.name())).into())
-            .await?;
-    }
+async fn thinking(cx: Arc<Context>, typed: String) -> Result<String> {
+    let current = cx.agent.settings().config.thinking.name();
+    let choices = Thinking::ALL.map(|it| Choice::new(it.name(), it.name()));
+    let level = one_of(&cx, "level of thinking", &typed, current, choices).await?;
     cx.agent.choose(json!({"thinking": level}))?;
     Ok(format!("Thinking is {level}; a model without that level gets its nearest."))
 }

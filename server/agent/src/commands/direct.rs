@@ -8,7 +8,7 @@ use ropewalk_protocol::{Action, Event, fenced};
 use serde_json::{Value, json};
 
 use super::Group::Direct;
-use super::{Command, Group};
+use super::{Command, Group, arguments};
 use crate::{Context, Error, Result};
 
 pub(super) fn all() -> Vec<Command> {
@@ -19,11 +19,17 @@ pub(super) fn all() -> Vec<Command> {
             change_folder,
         ),
         Direct.command("ls [PATH]", "List a folder", |cx, path| {
-            show(cx, "ls", json!({"path": Some(path).filter(|it| !it.is_empty())}))
+            let path = (!path.is_empty()).then(|| arguments::path(&cx, &path));
+            show(cx, "ls", json!({"path": path}))
         }),
-        Direct.command("search PATTERN", "Search file contents", |cx, pattern| {
-            show(cx, "grep", json!({"pattern": pattern}))
-        }),
+        Direct.command(
+            "search PATTERN",
+            "Search file contents for a regex or text",
+            |cx, pattern| {
+                let literal = regex_syntax::parse(&pattern).is_err();
+                show(cx, "grep", json!({"pattern": pattern, "literal": literal}))
+            },
+        ),
         Direct.command("find GLOB", "Find files by name", |cx, glob| {
             let is_glob = glob.contains(['*', '?', '[', '{', '/']);
             show(cx, "find", json!({"pattern": if is_glob { glob } else { format!("*{glob}*") }}))
@@ -48,6 +54,7 @@ async fn tool(cx: Arc<Context>, arguments: String) -> Result<String> {
 }
 
 async fn shell(cx: Arc<Context>, line: String) -> Result<String> {
+    cx.gate.allow_typed(&cx, &line);
     let result = cx.call("bash", json!({"command": line})).await.map(|output| output.text);
     if let Ok(output) | Err(Error::Other(output)) = &result {
         cx.tell_model(format!("The user ran `{line}`:\n{output}"), Vec::new()).await?;
@@ -60,7 +67,7 @@ async fn change_folder(cx: Arc<Context>, name: String) -> Result<String> {
     let folder = if name.is_empty() {
         paths.root().into()
     } else {
-        cx.resolve(name.trim_start_matches('@'))
+        cx.resolve(&arguments::path(&cx, &name))
     };
     if !folder.is_dir() {
         return Err(format!("{name} is no folder").into());
@@ -76,10 +83,10 @@ async fn change_folder(cx: Arc<Context>, name: String) -> Result<String> {
 }
 
 async fn open(cx: Arc<Context>, place: String) -> Result<String> {
-    let place = place.trim_start_matches('@');
+    let place = arguments::path(&cx, &place);
     let numbered =
         place.rsplit_once(':').and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
-    let (file, line) = numbered.unwrap_or((place, None));
+    let (file, line) = numbered.unwrap_or((&place, None));
     match cx.resolve(file) {
         path if path.is_file() => Ok(open_file(&cx, &path, line)),
         _ => Err(format!("{file} is no file; /find looks for one").into()),

@@ -1,6 +1,7 @@
 //! The slash commands: one registry gives help and completion, so each works in every client.
 
 mod agents;
+mod arguments;
 mod changes;
 mod context;
 mod control;
@@ -19,7 +20,7 @@ use ropewalk_protocol::method::{Completion, Completions};
 pub use changes::revert;
 pub use direct::{open_file, write_new};
 
-use crate::error::nearest;
+use crate::error::near_miss;
 use crate::{Agent, Context, Error, Input, Result, turn};
 
 pub fn builtin() -> Vec<Command> {
@@ -109,9 +110,11 @@ pub(crate) fn parse(text: &str) -> Option<(&str, &str)> {
 
 pub(crate) fn find(agent: &Agent, name: &str) -> Result<Arc<Command>> {
     let commands = agent.registry.commands.all();
+    let name = if name == "quit" { "exit" } else { name };
     commands.iter().find(|command| command.name == name).cloned().ok_or_else(|| {
-        let near = nearest(name, commands.iter().map(|it| &*it.name)).unwrap_or_default();
-        format!("there is no command /{name}; did you mean /{near}? /help lists them all").into()
+        let near = near_miss(name, commands.iter().map(|it| &*it.name));
+        let hint = near.map(|near| format!("did you mean /{near}? ")).unwrap_or_default();
+        format!("there is no command /{name}; {hint}/help lists them all").into()
     })
 }
 
@@ -129,7 +132,8 @@ pub(crate) async fn run(
     });
     let command = command?;
     let is_required = !command.arguments.is_empty() && !command.arguments.starts_with('[');
-    if if arguments.is_empty() { is_required } else { command.arguments.is_empty() } {
+    let is_misused = if arguments.is_empty() { is_required } else { command.arguments.is_empty() };
+    if is_misused {
         return Err(format!("use it as {}", command.usage()).into());
     }
     *cx.focus.lock().unwrap() = input.context;
@@ -164,7 +168,8 @@ impl Context {
         images: Vec<ropewalk_models::Image>,
     ) -> Result<()> {
         self.session
-            .take_up()?
+            .take_up()
+            .await?
             .push(crate::session::Entry::Note { text: self.secrets.hide(text), images })
     }
 }

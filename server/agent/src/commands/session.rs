@@ -9,7 +9,7 @@ use ropewalk_protocol::{Action, Choice, Event};
 use tokio::io::AsyncWriteExt;
 
 use super::Group::Session;
-use super::{Command, list, write_new};
+use super::{Command, arguments, list, write_new};
 use crate::session::Entry;
 use crate::{Context, Input, Result, compaction, turn};
 
@@ -23,7 +23,7 @@ const CLIPBOARDS: [&[&str]; 5] = [
 
 pub(super) fn all() -> Vec<Command> {
     vec![
-        Session.command("help", "List the commands", help).alongside(),
+        Session.command("help [COMMAND]", "List the commands, or describe one", help).alongside(),
         Session.command("new [NAME]", "Start a new session", new),
         Session.command("clear", "Start a new session on a clear screen", clear),
         Session.command("name [NAME]", "Name this session", name).alongside(),
@@ -43,15 +43,15 @@ pub(super) fn all() -> Vec<Command> {
     ]
 }
 
-async fn help(cx: Arc<Context>, _: String) -> Result<String> {
+async fn help(cx: Arc<Context>, name: String) -> Result<String> {
+    let line = |it: &Arc<Command>| format!("`{}` {}", it.usage(), it.summary);
+    if !name.is_empty() {
+        return Ok(line(&super::find(&cx.agent, name.trim_start_matches('/'))?));
+    }
     let mut commands = cx.agent.registry.commands.all();
     commands.sort_by_key(|command| command.group);
     let group = |commands: &[Arc<Command>]| {
-        format!(
-            "**{:?}**\n\n{}",
-            commands[0].group,
-            list(commands.iter().map(|it| format!("`{}` {}", it.usage(), it.summary)), "")
-        )
+        format!("**{:?}**\n\n{}", commands[0].group, list(commands.iter().map(line), ""))
     };
     Ok(commands.chunk_by(|a, b| a.group == b.group).map(group).collect::<Vec<_>>().join("\n"))
 }
@@ -108,25 +108,25 @@ async fn tree(cx: Arc<Context>, _: String) -> Result<String> {
         Choice::new(it.end.to_string(), format!("{}{}{here}", "│ ".repeat(it.depth), it.label))
     });
     let choices = [Choice::new("start", "(the start)")].into_iter().chain(choices).collect();
-    cx.session.go_to(cx.pick("Go on after which exchange?", choices).await?.parse().ok())?;
+    let end = cx.pick("Go on after which exchange?", choices).await?;
+    cx.session.go_to(end.parse().ok()).await?;
     cx.agent.show_session(&cx.session)?;
     Ok("The conversation goes on from here. Files are as they were; /undo and /restore change those.".into())
 }
 
 async fn fork(cx: Arc<Context>, name: String) -> Result<String> {
-    let copy =
-        crate::session::Session::new(cx.agent.store.clone(), cx.workspace().root(), given(name));
-    cx.session.copy_into(&copy)?;
+    let copy = cx.session.fork(given(name))?;
     cx.agent.switch_session(OpenSession::Id { id: copy.id.clone() })?;
     Ok(format!("This is session {}, a copy of {}.", copy.id, cx.session.id))
 }
 
 async fn compact(cx: Arc<Context>, focus: String) -> Result<String> {
-    let mut history = cx.session.take_up()?;
+    let mut history = cx.session.take_up().await?;
     if !history.has_grown {
         return Ok("There is nothing to compact.".into());
     }
     let model = cx.model().await?;
+    cx.enter_again(&history);
     compaction::compact(&cx, &model, &mut history, model.info().window, &focus)
         .await
         .map(|()| String::new())
@@ -137,7 +137,9 @@ async fn retry(cx: Arc<Context>, _: String) -> Result<String> {
     let Entry::User { text, context, images } = cx.session.entry(last.id)? else {
         return Err("the session is damaged".into());
     };
-    cx.session.go_to(last.parent)?;
+    // Without a model, the message would leave the conversation and not come back.
+    cx.model().await?;
+    cx.session.go_to(last.parent).await?;
     turn::converse(&cx, Input { text, context, images }).await.map(|_| String::new())
 }
 
@@ -147,7 +149,8 @@ async fn copy(cx: Arc<Context>, _: String) -> Result<String> {
     };
     let text = cx
         .session
-        .take_up()?
+        .take_up()
+        .await?
         .messages
         .iter()
         .rev()
@@ -156,6 +159,7 @@ async fn copy(cx: Arc<Context>, _: String) -> Result<String> {
     for words in CLIPBOARDS {
         let put = async {
             let mut command = tokio::process::Command::new(words[0]);
+            cx.secrets.variables.iter().for_each(|name| _ = command.env_remove(name));
             let mut child = command
                 .args(&words[1..])
                 .stdin(Stdio::piped())
@@ -176,7 +180,8 @@ async fn copy(cx: Arc<Context>, _: String) -> Result<String> {
 }
 
 async fn export(cx: Arc<Context>, name: String) -> Result<String> {
-    let name = given(name).unwrap_or_else(|| format!("ropewalk-{}", cx.session.id));
+    let name = given(name).map(|name| arguments::path(&cx, &name));
+    let name = name.unwrap_or_else(|| format!("ropewalk-{}", cx.session.id));
     let name = if name.ends_with(".md") { name } else { name + ".md" };
     write_new(&cx, &name, cx.session.markdown()?).await
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Command;
 use super::Group::Upkeep;
+use super::arguments::one_of;
 use crate::{Context, Result};
 
 pub(super) fn all() -> Vec<Command> {
@@ -43,12 +44,10 @@ async fn settings(cx: Arc<Context>, _: String) -> Result<String> {
     ))
 }
 
-async fn theme(cx: Arc<Context>, mut name: String) -> Result<String> {
-    if name.is_empty() {
-        name = cx
-            .pick("Choose a theme", ["auto", "light", "dark"].map(|it| Choice::new(it, it)).into())
-            .await?;
-    }
+async fn theme(cx: Arc<Context>, typed: String) -> Result<String> {
+    let current = json!(cx.agent.settings().config.ui.theme);
+    let choices = ["auto", "light", "dark"].map(|it| Choice::new(it, it));
+    let name = one_of(&cx, "theme", &typed, current.as_str().unwrap_or_default(), choices).await?;
     cx.agent.choose(json!({"ui": {"theme": name}}))?;
     cx.agent.events.send(Event::Action(Action::Theme { name: name.clone() }));
     Ok(format!("The terminal client's theme is {name}."))

@@ -32,8 +32,9 @@ async fn status(cx: Arc<Context>, _: String) -> Result<String> {
     let (status, settings) = (cx.agent.status(), cx.agent.settings());
     let or_later =
         |name: String| if name.is_empty() { "chosen at the first message".into() } else { name };
+    let name = cx.session.state().name.map(|name| format!(" {name}")).unwrap_or_default();
     let rows = [
-        format!("Session: {} {}", cx.session.id, cx.session.state().name.unwrap_or_default()),
+        format!("Session: {}{name}", cx.session.id),
         format!("Provider: {}", or_later(status.provider)),
         format!(
             "Model: {}, with thinking {}",
@@ -53,7 +54,10 @@ async fn status(cx: Arc<Context>, _: String) -> Result<String> {
 
 async fn tokens(cx: Arc<Context>, _: String) -> Result<String> {
     let (window, history, state) =
-        (cx.model().await?.info().window, cx.session.take_up()?, cx.session.state());
+        (cx.model().await?.info().window, cx.session.take_up().await?, cx.session.state());
+    if history.system.is_empty() {
+        return Ok(format!("Nothing has been sent yet. The window holds {window} tokens."));
+    }
     let of = |wanted: fn(&Message) -> bool| {
         history.messages.iter().filter(|it| wanted(it)).map(weight).sum::<usize>()
     };
@@ -115,7 +119,7 @@ async fn rate_limit(cx: Arc<Context>, _: String) -> Result<String> {
             of(limits.requests_per_minute.map(|it| it.get().into()))
         ),
         format!("Tokens in the last hour: {tokens}{}", of(limits.tokens_per_hour.map(Into::into))),
-        format!("Least time between requests: {:?}", limits.cooldown.0),
+        format!("Least time between requests: {} s", limits.cooldown.0.as_secs_f32()),
     ];
     Ok(format!("{}\nOnly priced models count. `limits` in the config sets these.", list(rows, "")))
 }

@@ -9,6 +9,7 @@ use super::Command;
 use super::Group::Work;
 use crate::briefing::Conventions;
 use crate::compaction::clip;
+use crate::git::Changes;
 use crate::{Context, Error, Result, git};
 
 pub(super) fn all() -> Vec<Command> {
@@ -33,14 +34,25 @@ pub(super) fn all() -> Vec<Command> {
     ]
 }
 
-/// The changes to look at, cut to fit the window.
-async fn changes(cx: &Arc<Context>) -> Result<(String, bool)> {
-    let (diff, staged) = git::changes(cx).await?;
-    Ok((fenced("diff", &clip(&diff, cx.model().await?.info().window as usize)), staged))
+/// The changes to look at, with the diff fenced and cut to fit the window.
+async fn changes(cx: &Arc<Context>) -> Result<Changes> {
+    let changes = git::changes(cx).await?;
+    if changes.diff.is_empty() {
+        return Ok(changes);
+    }
+    let diff = clip(&changes.diff, cx.model().await?.info().window as usize);
+    Ok(Changes { diff: fenced("diff", &diff), ..changes })
 }
 
 async fn commit(cx: Arc<Context>, hint: String) -> Result<String> {
-    let (diff, staged) = changes(&cx).await?;
+    let Changes { diff, is_staged, untracked } = changes(&cx).await?;
+    if !untracked.is_empty() {
+        let news = format!("git does not track {}; `/git add -A` stages all", cx.show(&untracked));
+        if diff.is_empty() {
+            return Err(news.into());
+        }
+        cx.agent.events.warn(format!("New files are left out: {news}."));
+    }
     let instructions = "Write a Conventional Commits message for this diff: `type(scope): subject` in at most 72 characters, \
         then, only if it helps, a body that says why. Answer with the message alone.";
     let reply = cx.consult(instructions, format!("{diff}\n{hint}")).await?.message.text();
@@ -52,7 +64,7 @@ async fn commit(cx: Arc<Context>, hint: String) -> Result<String> {
     cx.agent.events.send(Event::Output { text: fenced("", message) });
     let arguments: Vec<_> = ["commit"]
         .into_iter()
-        .chain((!staged).then_some("--all"))
+        .chain((!is_staged).then_some("--all"))
         .chain(["--message", message])
         .collect();
     Ok(cx.call("git", json!({"args": arguments})).await?.text.lines().take(1).collect())
@@ -61,16 +73,17 @@ async fn commit(cx: Arc<Context>, hint: String) -> Result<String> {
 async fn review(cx: Arc<Context>, focus: String) -> Result<String> {
     let task = "Review these changes, and change nothing. Read around them as needed. Report real faults by severity, each \
         with its file, line and a fix; say so if there are none.";
-    cx.hand_over(
-        format!("/review {focus}").trim_end(),
-        format!("{task}\n\n{}", changes(&cx).await?.0),
-    )
-    .await
+    let Changes { mut diff, untracked, .. } = changes(&cx).await?;
+    if !untracked.is_empty() {
+        diff += &format!("\n\nThese files are new, so read them: {}", cx.show(&untracked));
+    }
+    cx.hand_over(format!("/review {focus}").trim_end(), format!("{task}\n\n{diff}")).await
 }
 
 async fn run_git(cx: Arc<Context>, arguments: String) -> Result<String> {
     let words = shlex::split(if arguments.is_empty() { "status" } else { &arguments })
         .ok_or("a quote is not closed")?;
+    cx.gate.allow_typed(&cx, &arguments);
     Ok(fenced("", &cx.call("git", json!({"args": words})).await?.text))
 }
 
@@ -88,7 +101,9 @@ async fn test(cx: Arc<Context>, arguments: String) -> Result<String> {
     let runner = Conventions::of(&paths.folder())
         .test
         .ok_or("no test runner was found here; run yours with !COMMAND")?;
-    let command = format!("{runner} {arguments}").trim_end().to_owned();
+    // npm would keep the flags for itself.
+    let gap = if runner.starts_with("npm ") && arguments.starts_with('-') { " -- " } else { " " };
+    let command = format!("{runner}{gap}{arguments}").trim_end().to_owned();
     match cx.call("bash", json!({"command": command, "timeout": 1800})).await {
         Ok(_) => Ok("The tests pass.".into()),
         Err(Error::Other(output))

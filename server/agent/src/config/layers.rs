@@ -21,6 +21,8 @@ pub struct Sources {
     /// The editor's `initializationOptions`.
     pub editor: Value,
     pub flags: Flags,
+    /// Whether messages come from a script or a pipe, so that none counts as typed by the user.
+    pub is_scripted: bool,
     /// What the user has chosen in this run. It beats all else.
     pub(super) chosen: Value,
 }

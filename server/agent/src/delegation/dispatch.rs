@@ -5,10 +5,9 @@ use std::sync::Arc;
 use futures::future::join_all;
 
 use super::Assignment;
-use crate::compaction::clip;
 use crate::config::Strategy;
 use crate::session::History;
-use crate::{Context, Error, Input, Result, commands};
+use crate::{Context, Input, Result, commands};
 
 const CHOSEN: usize = 3;
 const HINT: &str = "[Ropewalk] If a part of this is large, you may `delegate` it to:";
@@ -50,11 +49,7 @@ pub(crate) async fn run(cx: &Arc<Context>, history: &mut History, ids: &[String]
             earlier.join("\n\n")
         );
         let assignment = Assignment::new(Some(id.clone()), task.clone());
-        match cx.delegate(Assignment { background, ..assignment }).await {
-            Ok(report) => Ok(format!("{id} reports:\n{}", clip(&report, cx.room() / ids.len()))),
-            Err(Error::Cancelled) => Err(Error::Cancelled),
-            Err(error) => Ok(format!("{id} did not finish: {error}")),
-        }
+        cx.report_of(id, Assignment { background, ..assignment }, ids.len()).await
     };
     let mut reports = Vec::new();
     if cx.agent.settings().config.dispatch.strategy == Strategy::Parallel {

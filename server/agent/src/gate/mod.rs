@@ -50,6 +50,17 @@ impl Gate {
         self.edits_allowed.store(true, Ordering::Relaxed);
     }
 
+    /// For a command that the user has just typed. As under any allow rule, plan mode, the `ask`
+    /// and `deny` rules and what is flagged still hold. Several lines may be a stray paste.
+    pub(crate) fn allow_typed(&self, cx: &Context, line: &str) {
+        if !cx.agent.is_scripted() && !line.contains('\n') {
+            let allow = |name: &str| [(name.to_owned(), Verdict::Allow)].into();
+            // A redirect into a file is judged as a `write`.
+            let (commands, tools) = (allow("*"), allow("write"));
+            self.lend(Permissions { commands, tools, ..Permissions::default() });
+        }
+    }
+
     /// Allows more until the turn ends. Plan mode, denials and secret files still hold.
     pub fn lend(&self, more: Permissions) {
         self.lent.lock().unwrap().extend(more);

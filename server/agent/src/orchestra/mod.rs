@@ -15,10 +15,9 @@ use ropewalk_protocol::{Event, Mode};
 
 pub(crate) use phases::Pipeline;
 
-use crate::compaction::clip;
 use crate::delegation::Assignment;
 use crate::session::Entry;
-use crate::{Context, Error, Result, commands};
+use crate::{Context, Result, commands};
 use conductor::Conductor;
 use plan::{MAX_TASKS, Shape};
 use run::{Run, Task, line};
@@ -27,7 +26,7 @@ const NO_RUN: &str = "No pipeline has run in this folder. Start one with `/orche
 const GO_ON: &str = "`/orchestrate resume` goes on from here.";
 
 pub(crate) async fn start(cx: &Arc<Context>, goal: &str, pipeline: Pipeline) -> Result<String> {
-    let _lease = cx.session.lease_run()?;
+    let _lease = cx.session.lease_run().await?;
     if let Some(run) = Run::latest(&cx.session).ok().flatten().filter(|run| !run.is_finished()) {
         cx.agent
             .events
@@ -41,7 +40,7 @@ pub(crate) async fn start(cx: &Arc<Context>, goal: &str, pipeline: Pipeline) -> 
 }
 
 pub(crate) async fn resume(cx: &Arc<Context>) -> Result<String> {
-    let _lease = cx.session.lease_run()?;
+    let _lease = cx.session.lease_run().await?;
     let mut run = Run::latest(&cx.session)?
         .filter(|run| !run.is_finished())
         .ok_or("there is no unfinished run in this folder")?;
@@ -72,7 +71,7 @@ async fn carry_out(cx: &Arc<Context>, said: String, run: Run) -> Result<String> 
         );
     }
     cx.model().await?;
-    let (mut history, conductor) = (cx.session.take_up()?, Conductor::new(cx, run));
+    let (mut history, conductor) = (cx.session.take_up().await?, Conductor::new(cx, run));
     history.push(Entry::User { text: said, context: String::new(), images: Vec::new() })?;
     let ended = conductor.conduct().await;
     let text = cx.secrets.hide(conductor.look(|run| report(run)));
@@ -93,13 +92,7 @@ pub(crate) async fn swarm(cx: &Arc<Context>, goal: &str, count: usize) -> Result
     let work = async |Task { id, agent, task, .. }: &Task| {
         let background = format!("Do only this part of: {goal}\n\n{focus}");
         let assignment = Assignment::new(Some(agent.clone()), task.clone());
-        match cx.delegate(Assignment { background, ..assignment }).await {
-            Ok(report) => {
-                Ok(format!("Report on {id}:\n{}", clip(&report, cx.room() / tasks.len())))
-            }
-            Err(Error::Cancelled) => Err(Error::Cancelled),
-            Err(error) => Ok(format!("{id} did not finish: {error}")),
-        }
+        cx.report_of(id, Assignment { background, ..assignment }, tasks.len()).await
     };
     let reports = join_all(tasks.iter().map(work)).await.into_iter().collect::<Result<Vec<_>>>()?;
     let task =

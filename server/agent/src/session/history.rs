@@ -149,8 +149,8 @@ pub(crate) struct History {
 impl Session {
     /// Catches up with what other processes have added, and gives each call that a crash left
     /// open its truthful result.
-    pub(crate) fn take_up(self: &Arc<Self>) -> Result<History> {
-        let lease = self.store.lease(&self.id)?;
+    pub(crate) async fn take_up(self: &Arc<Self>) -> Result<History> {
+        let lease = self.store.lease(&self.id).await?;
         let head = self.store.head(&self.id)?;
         let mut thread = self.resting.lock().unwrap().take().unwrap_or_default();
         if thread.head != head {

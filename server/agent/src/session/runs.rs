@@ -21,11 +21,11 @@ impl Session {
     }
 
     /// The sole right to run a pipeline in the folder.
-    pub(crate) fn lease_run(&self) -> Result<Lease> {
+    pub(crate) async fn lease_run(&self) -> Result<Lease> {
         self.save()?;
         let mut hasher = DefaultHasher::new();
         self.folder.hash(&mut hasher);
         let busy = |_| "another Ropewalk is running a pipeline in this folder; wait for it".into();
-        self.store.lease(&format!("run-{:016x}", hasher.finish())).map_err(busy)
+        self.store.lease(&format!("run-{:016x}", hasher.finish())).await.map_err(busy)
     }
 }

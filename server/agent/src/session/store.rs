@@ -2,6 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use ropewalk_models::Usage;
 use ropewalk_protocol::Mode;
@@ -100,7 +101,7 @@ impl Store {
     }
 
     pub fn delete(&self, id: &str) -> Result<()> {
-        let _lease = self.lease(id)?;
+        let _lease = self.try_lease(id)?.ok_or_else(|| held(id))?;
         Ok(self
             .database
             .with(|db| db.execute("DELETE FROM sessions WHERE id = ?", [id]))
@@ -192,6 +193,12 @@ impl Store {
         mut parent: Option<i64>,
         entries: &[Entry],
     ) -> Result<Option<i64>> {
+        let add = "INSERT INTO entries (session, parent, kind, label, entry)
+                   VALUES (?, ?, ?, ?, ?)";
+        let update = format!(
+            "UPDATE sessions SET head = ?, updated = {NOW}, title = iif(title = '', ?, title)
+             WHERE id = ?"
+        );
         Ok(self.database.with(|db| {
             let db = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
             if parent.is_none() {
@@ -199,14 +206,18 @@ impl Store {
             }
             let mut title = None;
             for entry in entries {
-                let json = serde_json::to_string(entry).map_err(|it| rusqlite::Error::ToSqlConversionFailure(it.into()))?;
+                let json = serde_json::to_string(entry)
+                    .map_err(|it| rusqlite::Error::ToSqlConversionFailure(it.into()))?;
                 let (kind, label) = entry.knot().unzip();
-                let insert = "INSERT INTO entries (session, parent, kind, label, entry) VALUES (?, ?, ?, ?, ?)";
-                parent = Some(db.prepare_cached(insert)?.insert(params![session.id, parent, kind, label, json])?);
+                let values = params![session.id, parent, kind, label, json];
+                parent = Some(db.prepare_cached(add)?.insert(values)?);
                 title = title.or(label.filter(|_| kind == Some("user")));
             }
-            let update = format!("UPDATE sessions SET head = ?, updated = {NOW}, title = iif(title = '', ?, title) WHERE id = ?");
-            db.prepare_cached(&update)?.execute(params![parent, title.unwrap_or_default(), session.id])?;
+            db.prepare_cached(&update)?.execute(params![
+                parent,
+                title.unwrap_or_default(),
+                session.id
+            ])?;
             db.commit().map(|()| parent)
         })?)
     }
@@ -250,26 +261,31 @@ impl Store {
     }
 
     /// The sole right to write to a session, which lapses if the process dies.
-    pub(super) fn lease(&self, id: &str) -> Result<Lease> {
-        // Opening the database makes the folder.
-        self.database.with(|_| Ok(()))?;
-        let path = self.database.path().with_file_name(format!("session-{id}.lock"));
+    pub(super) async fn lease(&self, id: &str) -> Result<Lease> {
         // A process that is killed as it starts a command leaves its lock with that child, until
         // the child's `exec`. So a held lock gets a second to lapse.
         for _ in 0..100 {
-            let file =
-                File::create(&path).map_err(ropewalk_workspace::Error::io("create", &path))?;
-            // Where the file system has no locks, two writers make two branches and lose nothing.
-            if !matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && path.exists() {
-                return Ok(Lease { path, _file: file });
+            if let Some(lease) = self.try_lease(id)? {
+                return Ok(lease);
             }
-            std::thread::sleep(std::time::Duration::from_millis(10));
+            tokio::time::sleep(Duration::from_millis(10)).await;
         }
-        Err(format!(
-            "another Ropewalk is working in session {id}; wait for it, or start a new session"
-        )
-        .into())
+        Err(held(id).into())
     }
+
+    fn try_lease(&self, id: &str) -> Result<Option<Lease>> {
+        // Opening the database makes the folder.
+        self.database.with(|_| Ok(()))?;
+        let path = self.database.path().with_file_name(format!("session-{id}.lock"));
+        let file = File::create(&path).map_err(ropewalk_workspace::Error::io("create", &path))?;
+        // Where the file system has no locks, two writers make two branches and lose nothing.
+        let is_ours = !matches!(file.try_lock(), Err(TryLockError::WouldBlock)) && path.exists();
+        Ok(is_ours.then(|| Lease { path, _file: file }))
+    }
+}
+
+fn held(id: &str) -> String {
+    format!("another Ropewalk is working in session {id}; wait for it, or start a new session")
 }
 
 pub(crate) struct Lease {

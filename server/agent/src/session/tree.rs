@@ -1,8 +1,9 @@
 //! The points in a session's tree that the user can go back to.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use super::Session;
+use super::{Session, State, new_id};
 use crate::Result;
 
 /// An entry, without its content.
@@ -83,8 +84,8 @@ impl Session {
     }
 
     /// Makes the path that ends at `head` the current one. Nothing is deleted.
-    pub(crate) fn go_to(&self, head: Option<i64>) -> Result<()> {
-        let _lease = self.store.lease(&self.id)?;
+    pub(crate) async fn go_to(&self, head: Option<i64>) -> Result<()> {
+        let _lease = self.store.lease(&self.id).await?;
         self.seen.forget_texts();
         self.store.set_head(&self.id, head)
     }
@@ -93,8 +94,12 @@ impl Session {
         self.store.entry(id)
     }
 
-    /// Copies the current path into `other`, which must be new.
-    pub(crate) fn copy_into(&self, other: &Session) -> Result<()> {
-        self.store.append(other, None, &self.store.path(&self.id, None, false)?).map(drop)
+    /// A new session with the current path, under the same mode, specialist and cost limit.
+    pub(crate) fn fork(&self, name: Option<String>) -> Result<Arc<Self>> {
+        let State { agent, mode, budget, .. } = self.state();
+        let state = State { name, agent, mode, budget, ..State::default() };
+        let copy = Self::with(self.store.clone(), new_id(), self.folder.clone(), state);
+        self.store.append(&copy, None, &self.store.path(&self.id, None, false)?)?;
+        Ok(copy)
     }
 }

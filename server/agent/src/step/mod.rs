@@ -13,11 +13,12 @@ use ropewalk_models::ToolCall;
 use ropewalk_protocol::{Event, FileDiff, ToolStatus};
 use tokio_util::sync::CancellationToken;
 
+use crate::compaction::clip;
 use crate::delegation::{self, Assignment};
 use crate::gate::Gate;
 use crate::session::{Entry, History, ToolResult};
 use crate::tools::{self, Output, Plan, Work};
-use crate::{Agent, Context, Error, Result};
+use crate::{Agent, Context, Error, MAX_INPUT, Result};
 
 /// What the repeat check needs to know of a step.
 #[derive(Default)]
@@ -34,7 +35,8 @@ pub struct Call {
     own_id: String,
     pub name: String,
     pub arguments: serde_json::Value,
-    summary: String,
+    /// For the user, after the tool's name.
+    pub summary: String,
 }
 
 struct Outcome {
@@ -53,7 +55,7 @@ pub(crate) async fn run(
 ) -> Result<Results> {
     cx.share_room(calls.len());
     let planned = calls.iter().map(|call| {
-        let (call, work) = plan(cx, &call.id, &call.name, &call.arguments);
+        let (call, work) = plan_within_limit(cx, &call.id, &call.name, &call.arguments);
         let work = cx.may_use(&call.name).and(work);
         (call, work)
     });
@@ -102,16 +104,18 @@ impl Context {
         name: &str,
         arguments: serde_json::Value,
     ) -> Result<Output> {
-        self.call_with_text(name, &arguments.to_string()).await
+        let (call, work) = plan(self, &own_id(), name, &arguments.to_string());
+        self.perform(call, work).await
     }
 
+    /// The same for any tool that the user names, with the JSON that they give.
     pub(crate) async fn call_with_text(
         self: &Arc<Self>,
         name: &str,
         arguments: &str,
     ) -> Result<Output> {
         join_all(self.agent.registry.hooks.all().iter().map(|hook| hook.settle(self, name))).await;
-        let (call, work) = plan(self, &own_id(), name, arguments);
+        let (call, work) = plan_within_limit(self, &own_id(), name, arguments);
         self.perform(call, work).await
     }
 
@@ -120,6 +124,20 @@ impl Context {
         let arguments = serde_json::json!({"task": assignment.task, "agent": assignment.agent});
         let call = Call::new(self, &own_id(), "delegate", arguments, assignment.summary());
         Ok(self.perform(call, Ok(Work::Delegate(assignment))).await?.text)
+    }
+
+    /// Runs one of `count` sub-agents whose reports go to the model together. Only a cancel fails.
+    pub(crate) async fn report_of(
+        self: &Arc<Self>,
+        name: &str,
+        assignment: Assignment,
+        count: usize,
+    ) -> Result<String> {
+        match self.delegate(assignment).await {
+            Ok(report) => Ok(format!("{name} reports:\n{}", clip(&report, self.room() / count))),
+            Err(Error::Cancelled) => Err(Error::Cancelled),
+            Err(error) => Ok(format!("{name} did not finish: {error}")),
+        }
     }
 
     async fn perform(self: &Arc<Self>, call: Call, work: Result<Work>) -> Result<Output> {
@@ -174,6 +192,15 @@ impl Call {
         let event = result.event();
         (ToolResult { id: own_id, ..result }, event)
     }
+}
+
+/// For arguments from outside. Ropewalk's own, such as an export, may be larger.
+fn plan_within_limit(cx: &Context, id: &str, name: &str, arguments: &str) -> (Call, Result<Work>) {
+    if arguments.len() <= MAX_INPUT {
+        return plan(cx, id, name, arguments);
+    }
+    let call = Call::new(cx, id, name, serde_json::Value::Null, String::new());
+    (call, Err("Wrong arguments: they are over the limit of 1 MiB.".into()))
 }
 
 fn plan(cx: &Context, id: &str, name: &str, arguments: &str) -> (Call, Result<Work>) {

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::aliases;
-use crate::{MAX_INPUT, Result};
+use crate::Result;
 
 /// Remarks that other agents' tools ask for, and that change nothing.
 const REMARKS: [&str; 3] = ["description", "explanation", "prompt"];
@@ -24,9 +24,6 @@ pub fn object(fields: &[(&str, Value)]) -> Value {
 }
 
 pub(super) fn adapt(text: &str, schema: &Value) -> Result<Value> {
-    if text.len() > MAX_INPUT {
-        return Err("they are over the limit of 1 MiB".into());
-    }
     let text = if text.trim().is_empty() { "{}" } else { text };
     let value =
         serde_json::from_str(text).map_err(|error| format!("they are not valid JSON ({error})"))?;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::arguments::object;
-use super::{Call, Output, Plan, Tool, Work, head};
+use super::{Call, Output, Plan, Tool, Work};
 use crate::gate::Subject;
 use crate::{Context, Result, web};
 
@@ -34,7 +34,5 @@ pub(super) fn tool() -> Tool {
 
 async fn fetch(cx: Arc<Context>, url: Url) -> Result<Output> {
     let page = web::get(url).await?;
-    let text = cx.blocking(|_| page.text()).await?;
-    let shown = head(&text, cx.room());
-    Ok(if shown.len() < text.len() { format!("{shown}\n[The page goes on.]") } else { text }.into())
+    Ok(cx.fit(cx.blocking(|_| page.text()).await?).into())
 }

@@ -3,7 +3,6 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use ropewalk_models::Image;
 use ropewalk_workspace::Error::Binary;
 use ropewalk_workspace::buffers::Standing;
 use ropewalk_workspace::text::{body, lines};
@@ -86,16 +85,9 @@ fn read(cx: &Context, path: &Path, first: usize, limit: usize) -> Result<Output>
 }
 
 fn image(cx: &Context, path: &Path, name: String) -> Result<Output> {
-    const MAX_IMAGE: usize = 3_750_000;
-    let bytes = cx.workspace().read_bytes(path)?;
-    match Image::from_bytes(&bytes) {
+    match cx.image(&cx.workspace().read_bytes(path)?) {
         None => Err(Binary(name).into()),
-        Some(_) if !cx.sees_images() => {
-            Err(format!("{name} is an image, which this model cannot see").into())
-        }
-        Some(_) if bytes.len() > MAX_IMAGE => {
-            Err(format!("{name} is over the limit of 3.75 MB for an image; scale it down").into())
-        }
-        Some(image) => Ok(Output { text: format!("The image {name}."), images: vec![image] }),
+        Some(Err(unfit)) => Err(format!("{name} is an {unfit}").into()),
+        Some(Ok(image)) => Ok(Output { text: format!("The image {name}."), images: vec![image] }),
     }
 }

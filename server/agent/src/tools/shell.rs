@@ -56,10 +56,21 @@ pub(super) fn git() -> Tool {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Arguments {
-        args: Vec<String>,
+        args: Words,
+    }
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "it must be a list of strings")]
+    enum Words {
+        List(Vec<String>),
+        /// As other agents' git tools take them.
+        Line(String),
     }
     let parameters = object(&[("args", json!({"type": "array", "items": {"type": "string"}}))]);
     Tool::new("git", "Run git.", parameters, |Arguments { args }| {
+        let args = match args {
+            Words::List(words) => words,
+            Words::Line(line) => shlex::split(&line).ok_or("a quote in `args` is not closed")?,
+        };
         let args = args.strip_prefix(&["git".to_owned()]).unwrap_or(&args);
         let words = [&["git".to_owned()], args].concat();
         let summary = Subject::Words(args.into()).to_string();

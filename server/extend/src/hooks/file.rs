@@ -116,13 +116,19 @@ impl Matcher {
         Some(Self { ours: Regex::new(&text).ok()?, theirs, text })
     }
 
+    /// A guard on commands must see git's too, whichever tool runs it.
     pub(super) fn matches(&self, name: &str) -> bool {
+        self.names(name) || (name == "git" && self.names("bash"))
+    }
+
+    fn names(&self, name: &str) -> bool {
         let is_theirs = |theirs: &Regex| spellings(name).any(|it| theirs.is_match(it));
         self.ours.is_match(name) || self.theirs.as_ref().is_some_and(is_theirs)
     }
 
     /// What the matcher calls our `tool`, which is what its script will compare with.
     pub(super) fn name_for<'a>(&'a self, tool: &'a str) -> &'a str {
+        let tool = if self.names(tool) { tool } else { "bash" };
         let mut words = self.text.split(|c: char| !c.is_alphanumeric() && c != '_');
         words.find(|word| alias(word).is_some_and(|ours| ours == tool)).unwrap_or(tool)
     }

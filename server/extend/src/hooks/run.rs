@@ -29,17 +29,23 @@ pub(super) struct Occasion<'a> {
 }
 
 impl Occasion<'_> {
+    fn command(&self) -> Option<String> {
+        match self.call? {
+            call if call.name == "git" => Some(format!("git {}", call.summary)),
+            call => call.arguments["command"].as_str().map(Into::into),
+        }
+    }
+
     fn variables(&self, agent: &Agent) -> Vec<(String, String)> {
         let path = self.path.as_ref().map(|it| it.to_string_lossy()).unwrap_or_default();
         let (name, arguments) =
             self.call.map_or(("", String::new()), |it| (&it.name, it.arguments.to_string()));
-        let command = self.call.and_then(|it| it.arguments["command"].as_str());
         let variables = [
             ("LC_TOOL_NAME", name),
             ("LC_TOOL_ARGS", &arguments),
             ("LC_TOOL_OUTPUT", self.output),
             ("LC_TOOL_PATH", &path),
-            ("COMMAND", command.unwrap_or_default()),
+            ("COMMAND", &self.command().unwrap_or_default()),
             ("FILE_PATH", &path),
             ("MESSAGE", self.message),
             ("CLAUDE_PROJECT_DIR", &agent.workspace.root().to_string_lossy()),
@@ -57,6 +63,9 @@ impl Occasion<'_> {
         all["tool_name"] = rule.matcher.name_for(&call.name).into();
         all["tool_input"] = call.arguments.clone();
         all["tool_response"] = self.output.into();
+        if let Some(command) = self.command() {
+            all["tool_input"]["command"] = command.into();
+        }
         if let Some(path) = &self.path {
             all["tool_input"]["file_path"] = path.to_string_lossy().into();
         }

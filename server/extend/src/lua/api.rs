@@ -109,10 +109,7 @@ fn tool(name: &str, description: &str, schema: Value, callback: Callback) -> Too
             Box::pin(async move {
                 // Queued only once the files are noted, so that undo knows how they were.
                 let (text, news) = cx.track(async { callback.text(arguments).await }).await?;
-                let text = text?;
-                let shown = tools::head(&text, cx.room());
-                let cut = if shown.len() < text.len() { "\n[The result goes on.]" } else { "" };
-                Ok(format!("{shown}{cut}\n{news}").trim_end().to_owned().into())
+                Ok(format!("{}\n{news}", cx.fit(text?)).trim_end().to_owned().into())
             })
         });
         Ok(Plan { summary, work: Work::Call { subject, call } })

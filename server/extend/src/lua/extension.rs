@@ -11,11 +11,11 @@ use ropewalk_agent::tools::Tool;
 use serde_json::Value;
 use tokio::runtime::Handle;
 
-use super::api;
 use super::buffers::{Buffer, Buffers};
 use super::handlers::{Handlers, new_id};
 use super::sources::Script;
 use super::worker::{self, Failure, LOADING, Worker, within};
+use super::{api, programs};
 
 const STREAMS: &str = include_str!("../../lua/streams.lua");
 
@@ -76,7 +76,8 @@ impl Extension {
         let ours = Arc::downgrade(&extension);
         let loading = extension.worker.run(LOADING, move |lua| {
             api::install(lua, ours)?;
-            worker::compile(lua, "streams.lua", STREAMS)?.call::<()>(hidden)?;
+            programs::install(lua, hidden)?;
+            worker::compile(lua, "streams.lua", STREAMS)?.call::<()>(())?;
             let preload: mlua::Table =
                 lua.globals().get::<mlua::Table>("package")?.get("preload")?;
             for module in modules {

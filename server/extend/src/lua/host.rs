@@ -194,7 +194,10 @@ impl Hook for Host {
         Box::pin(cx.unless_cancelled(async {
             for handler in self.handlers("context", "") {
                 let answer = self.ask(&handler, "context", json!({"text": input.text})).await;
-                if let Ok(Value::String(more)) = answer {
+                // A message that is retried has it already.
+                if let Ok(Value::String(more)) = answer
+                    && !input.context.contains(&more)
+                {
                     input.context.extend(["\n\n", &more]);
                 }
             }
@@ -247,7 +250,7 @@ impl Hook for Host {
                 (data["status"], data["output"]) = (json!(status), json!(output.text));
                 let asked = cx.cancel.run_until_cancelled(self.ask(&handler, "tool_result", data));
                 if let Some(Ok(Value::String(text))) = asked.await {
-                    output.text = ropewalk_agent::tools::head(&text, cx.room()).into();
+                    output.text = cx.fit(text);
                 }
             }
         })

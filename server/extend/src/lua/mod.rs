@@ -10,6 +10,7 @@ mod keys;
 mod lock;
 pub mod manage;
 mod plugins;
+mod programs;
 mod sources;
 mod worker;
 

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use reqwest::redirect;
 use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVersion};
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, NotificationContext, RunningService};
 use rmcp::transport::StreamableHttpClientTransport;
@@ -151,19 +150,7 @@ fn http(
             .ok_or(format!("its header `{name}` has a character that no header may"))
     };
     let headers = headers.into_iter().map(header).collect::<Result<HashMap<_, _>, _>>()?;
-    // Another origin must not get the headers.
-    let origin = address.origin();
-    let mut client =
-        ropewalk_models::client_builder().redirect(redirect::Policy::custom(move |next| {
-            if next.url().origin() == origin && next.previous().len() < 5 {
-                next.follow()
-            } else {
-                next.stop()
-            }
-        }));
-    if ropewalk_models::is_loopback(&address) {
-        client = client.no_proxy();
-    }
+    let client = ropewalk_agent::web::client_for(&address);
     let mut config = StreamableHttpClientTransportConfig::with_uri(url).custom_headers(headers);
     // By default a broken stream is resumed for ever, and its call never learns of the loss.
     let mut resume = ExponentialBackoff::default();

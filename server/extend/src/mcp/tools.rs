@@ -115,30 +115,23 @@ async fn run(
     if texts.is_empty() {
         texts.push(result.get("structuredContent").map_or("[No output.]".into(), Value::to_string));
     }
-    let text = texts.join("\n");
-    output.text = head(&text, cx.room()).into();
-    if output.text.len() < text.len() {
-        output.text += &format!("\n[Cut here; the result has {} bytes.]", text.len());
-    }
+    output.text = cx.fit(texts.join("\n"));
     output.text.extend((!news.is_empty()).then(|| format!("\n{news}")));
     if result["isError"] == true { Err(output.text.into()) } else { Ok(output) }
 }
 
 /// A block of a result as text. An image that the model can see goes to `images`.
 fn describe(cx: &Context, block: &Value, images: &mut Vec<Image>) -> String {
-    const MAX_IMAGE: usize = 3_750_000;
     let block = block.get("resource").unwrap_or(block);
     let word = |key: &str| block[key].as_str();
     let bytes = word("data").or(word("blob")).and_then(|data| BASE64_STANDARD.decode(data).ok());
-    let image =
-        bytes.filter(|it| it.len() <= MAX_IMAGE).and_then(|bytes| Image::from_bytes(&bytes));
-    match (word("text"), image) {
+    match (word("text"), bytes.and_then(|bytes| cx.image(&bytes))) {
         (Some(text), _) => text.into(),
-        (_, Some(image)) if cx.sees_images() => {
+        (_, Some(Ok(image))) => {
             images.push(image);
             "[An image.]".into()
         }
-        (_, Some(_)) => "[An image, which this model cannot see.]".into(),
+        (_, Some(Err(unfit))) => format!("[An {unfit}.]"),
         _ if block["type"] == "resource_link" => {
             format!("[A link to {}]", word("uri").unwrap_or_default())
         }
