@@ -12,8 +12,10 @@ enum Takes {
     PathsWithout(&'static str),
     /// Nothing but these options.
     Only(&'static str),
+    /// This word alone; without it, the command writes.
+    Just(&'static str),
 }
-use Takes::{Only, PathsWithout, Text};
+use Takes::{Just, Only, PathsWithout, Text};
 
 /// Programs, their subcommands if they have any, and what they may be given.
 const READERS: &[(&str, &str, Takes)] = &[
@@ -23,12 +25,15 @@ const READERS: &[(&str, &str, Takes)] = &[
     ("wc", "", PathsWithout("--files0-from")),
     ("grep", "", PathsWithout("-r -R -d -f --recursive --dereference-recursive --directories")),
     ("find", "", PathsWithout("-L -follow -files0-from")),
-    ("git", "status rev-parse", PathsWithout("")),
-    ("git", "diff log show", PathsWithout("-O --no-index")),
+    ("git", "status rev-parse describe merge-base ls-tree show-ref", PathsWithout("")),
+    ("git", "diff log show shortlog rev-list", PathsWithout("-O --no-index")),
     ("git", "blame", PathsWithout("-S")),
     ("git", "ls-files", PathsWithout("-X")),
     ("git", "branch", Only("-a -r -v -vv --all --remotes --list --show-current")),
     ("git", "remote", Only("-v")),
+    ("git", "tag", Only("-l -n --list")),
+    ("git", "reflog", Only("show")),
+    ("git", "stash worktree", Just("list")),
 ];
 
 pub enum Reading {
@@ -56,10 +61,13 @@ pub fn judge(program: &str, arguments: &[Word], folders: &Folders, policy: &Poli
             };
             harmless_if(arguments.iter().all(is_open), Reading::Beyond(String::new()))
         }
-        Only(allowed) => {
-            let fine = arguments.iter().all(|word| lists(allowed, &word.text));
-            if fine { stays_inside(&[], folders, policy) } else { Reading::No }
+        Only(allowed) if arguments.iter().all(|word| lists(allowed, &word.text)) => {
+            stays_inside(&[], folders, policy)
         }
+        Just(allowed) if matches!(arguments, [word] if word.text == *allowed) => {
+            stays_inside(&[], folders, policy)
+        }
+        Only(_) | Just(_) => Reading::No,
         PathsWithout(refused) if options::find(arguments, refused).is_some() => {
             Reading::Beyond(String::new())
         }

@@ -47,6 +47,8 @@ fn shipped_rules_cover_reading_in_the_workspace_and_no_more() {
         git --no-pager -C sub log --oneline --format='%h %s' a..b
         git show HEAD:src/lib.rs
         git branch -a
+        git tag -l; git stash list; git worktree list; git reflog; git describe --tags
+        git merge-base HEAD main; git rev-list --count HEAD; git shortlog -sn; git ls-tree HEAD
         cd sub && cat ../README.md
         cd /ws/sub && ls
         LC_ALL=C timeout 5 grep -n 'fn main' src/main.rs | wc -l
@@ -90,6 +92,13 @@ fn shipped_rules_cover_reading_in_the_workspace_and_no_more() {
         git -C .. status
         git --git-dir=x log
         git branch -D main
+        git tag v1
+        git stash
+        git stash list --output=x
+        git stash drop
+        git worktree prune
+        git reflog expire --all
+        git shortlog --outp=x
         git push
         cd
         cd -
