@@ -157,6 +157,8 @@ pub(crate) enum Replay {
     ReasoningContent,
     /// The text came as `thinking` parts of the chat field `content`.
     Content,
+    /// The text came between `<think>` tags at the start of the reply.
+    Tags,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! Cuts a body into events: server-sent events, or Ollama's lines of JSON.
 //!
-//! An event is handed on as a slice of one reused buffer, and none may outgrow the limit.
+//! An event is handed on as a slice of one reused buffer, and none may outgrow the limit. `sse-stream`
+//! would not do: it has no limit, and it fails at the stray lines that hold a server's own error.
 
 use crate::{Api, Fault, http::check_size};
 

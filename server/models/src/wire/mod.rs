@@ -21,6 +21,7 @@ mod responses {
 }
 mod frames;
 mod reply;
+mod think;
 
 use std::{borrow::Cow, ops::Deref};
 

@@ -1,11 +1,14 @@
 //! Gathers the events of any format into one reply.
 
+use std::borrow::Cow;
+
 use serde::de::IgnoredAny;
 
+use super::think::ThinkTags;
 use crate::{
     Assistant, Delta, Response, Stop, ToolCall, ToolSpec, Usage,
     history::call_id,
-    message::{Part, Prose, Reasoning},
+    message::{Part, Prose, Reasoning, Replay},
     recover,
 };
 
@@ -23,6 +26,7 @@ pub(super) struct Reply<'a> {
     slots: Vec<(Option<u64>, usize)>,
     /// The text so far, while it may still turn out to be a call.
     held: Option<String>,
+    tags: ThinkTags,
     tools: &'a [ToolSpec],
     on: &'a mut (dyn FnMut(Delta) + Send),
 }
@@ -38,6 +42,7 @@ impl<'a> Reply<'a> {
             parts: Vec::new(),
             slots: Vec::new(),
             held: (!tools.is_empty()).then(String::new),
+            tags: ThinkTags::default(),
             tools,
             on,
         }
@@ -57,6 +62,20 @@ impl<'a> Reply<'a> {
                 }
             }
         }
+    }
+
+    /// Text that may open with the model's reasoning, in tags.
+    pub fn tagged_text(&mut self, delta: &str) {
+        let parts = self.tags.split(delta);
+        self.add_untagged(parts);
+    }
+
+    fn add_untagged(&mut self, (thought, text): (String, Cow<str>)) {
+        if !thought.is_empty() {
+            self.thinking(&thought);
+            self.reasoning().replay.get_or_insert(Replay::Tags);
+        }
+        self.text(&text);
     }
 
     fn release(&mut self) {
@@ -110,6 +129,8 @@ impl<'a> Reply<'a> {
     }
 
     pub fn finish(mut self) -> Response {
+        let rest = self.tags.finish();
+        self.add_untagged(rest);
         let mut stop = self.stop.unwrap_or_default();
         if stop == Stop::End && self.slots.is_empty() {
             self.recover_calls();

@@ -217,3 +217,17 @@ async fn redacted_thinking_goes_back_and_cache_writes_are_counted() {
     assert_eq!(request["messages"][1]["content"][0], redacted);
     assert_eq!((usage.input, usage.cached, usage.cache_written, usage.output), (321, 20, 300, 7));
 }
+
+#[test]
+fn think_tags_are_found_only_at_the_start_however_they_are_split() {
+    for (text, expected) in [
+        ("\n<think>a < é</think>\n\n b", r#"End 0/0/0 "a < é" " b""#),
+        ("<think>a</thi", r#"Empty 0/0/0 "a</thi" """#),
+        ("a <think>b</think>", r#"End 0/0/0 "" "a <think>b</think>""#),
+        ("<thin", r#"End 0/0/0 "" "<thin""#),
+    ] {
+        let pieces = text.chars().map(|c| delta(json!({"content": c})));
+        chat(&pieces.chain([end("stop")]).collect::<Vec<_>>(), expected);
+        chat(&[delta(json!({"content": text})), end("stop")], expected);
+    }
+}

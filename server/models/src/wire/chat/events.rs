@@ -117,7 +117,7 @@ fn read_delta(delta: Delta, reply: &mut Reply) -> Result<(), Fault> {
                 reply.text(part["text"].as_str().unwrap_or_default());
             }
         }
-        Some(string) => reply.text(&serde_json::from_str::<Text>(string)?),
+        Some(string) => reply.tagged_text(&serde_json::from_str::<Text>(string)?),
         None => {}
     }
     reply.text(text(&delta.refusal));

@@ -10,7 +10,7 @@ use crate::{
     history::{Step, Turn},
     message::Replay,
     provider::{Cache, Dial},
-    wire::{DataUrl, FunctionTool, Outgoing, TOOL_IMAGES, function_tools},
+    wire::{DataUrl, FunctionTool, Outgoing, TOOL_IMAGES, function_tools, think},
 };
 
 #[derive(Serialize)]
@@ -163,7 +163,7 @@ fn user<'a>(text: &'a str, images: &[&'a Image]) -> Message<'a> {
 fn assistant<'a>(step: &'a Step, out: &Outgoing) -> Message<'a> {
     let quirks = out.provider.row.quirks;
     let mut message = Message { role: "assistant", ..Message::default() };
-    let text = Some(Cow::from(step.reply.text())).filter(|text| !text.trim().is_empty());
+    let mut answer = Some(Cow::from(step.reply.text())).filter(|text| !text.trim().is_empty());
     let mut thoughts = Vec::new();
     for reasoning in step.reply.reasoning().filter(|_| step.replay) {
         let text = reasoning.text.as_str();
@@ -172,6 +172,10 @@ fn assistant<'a>(step: &'a Step, out: &Outgoing) -> Message<'a> {
             Some(Replay::ReasoningContent) => message.reasoning_content = Some(text),
             Some(Replay::Details(details)) => message.reasoning_details = Some(details),
             Some(Replay::Content) => thoughts.push(Part::Text { text: text.into() }),
+            Some(Replay::Tags) => {
+                let rest = answer.unwrap_or_default();
+                answer = Some([think::OPEN, text, think::CLOSE, "\n\n", &rest].concat().into());
+            }
             _ => {}
         }
     }
@@ -179,10 +183,10 @@ fn assistant<'a>(step: &'a Step, out: &Outgoing) -> Message<'a> {
         message.reasoning_content.get_or_insert("");
     }
     message.content = if thoughts.is_empty() {
-        text.map(Content::Text)
+        answer.map(Content::Text)
     } else {
         let thinking = [Part::Thinking { thinking: thoughts }].into_iter();
-        Some(Content::Parts(thinking.chain(text.map(|text| Part::Text { text })).collect()))
+        Some(Content::Parts(thinking.chain(answer.map(|text| Part::Text { text })).collect()))
     };
     for answered in &step.calls {
         let mut extra_content =

@@ -48,7 +48,7 @@ pub(in crate::wire) fn read(event: &str, reply: &mut Reply) -> Result<(), Fault>
     }
     if let Some(message) = line.message {
         reply.thinking(text(&message.thinking));
-        reply.text(text(&message.content));
+        reply.tagged_text(text(&message.content));
         for Call { id, function } in message.tool_calls.into_iter().flatten() {
             let Function { name, arguments } = function.unwrap_or_default();
             let call = ToolCall {
