@@ -20,6 +20,8 @@ pub(crate) struct Facts {
     pub budgeted: Option<bool>,
     /// Each price, with the length of prompt above which it holds; in rising order.
     pub prices: Option<Vec<(u64, Price)>>,
+    /// Whether the server only passes requests on to another, as Ollama does for its cloud models.
+    pub relayed: Option<bool>,
 }
 
 impl Facts {
@@ -49,6 +51,7 @@ impl Facts {
             levels: known(thinking).map(|t| t.split(',').filter_map(Thinking::from_name).collect()),
             budgeted: known(thinking).map(|thinking| thinking.contains("budget")),
             prices: prices.split(' ').map(tier).collect(),
+            relayed: None,
         })
     }
 
@@ -62,6 +65,7 @@ impl Facts {
             levels: self.levels.or(other.levels),
             budgeted: self.budgeted.or(other.budgeted),
             prices: self.prices.or(other.prices),
+            relayed: self.relayed.or(other.relayed),
         }
     }
 

@@ -48,7 +48,7 @@ pub(crate) async fn choose(
         provider.config.models.keys().next().filter(|_| provider.row.access == Access::Custom);
     let model = match model.or(provider.row.default_model).or(own.map(String::as_str)) {
         Some(model) => model.to_owned(),
-        None => first_with_tools(endpoint).await?,
+        None => default_model(endpoint).await?,
     };
     let known = layered(provider, &model, Facts::default());
     if known.window.is_some() {
@@ -86,24 +86,35 @@ fn layered(provider: &Provider, model: &str, live: Facts) -> Facts {
     Facts { window: config.context, images: config.images, prices, ..Facts::default() }.or(found)
 }
 
-async fn first_with_tools(endpoint: &Endpoint) -> Result<String, Error> {
-    let Provider { id, api, .. } = &endpoint.provider;
+/// The first listed model that may be used without being named: it calls tools, and runs on that
+/// server. An error means that the server does not answer.
+pub async fn first_fit(selection: &Selection<'_>) -> Result<Option<String>, Error> {
+    first_fit_at(&Endpoint::open(selection)?).await
+}
+
+async fn first_fit_at(endpoint: &Endpoint) -> Result<Option<String>, Error> {
     for (model, facts) in list(endpoint).await? {
-        let fit = match api {
+        let fit = match endpoint.provider.api {
+            _ if facts.relayed == Some(true) => false,
             Api::Ollama => show(endpoint, &model).await.is_ok_and(|it| it.tools != Some(false)),
             _ => facts.tools != Some(false) && !model.contains("embed"),
         };
         if fit {
-            return Ok(model);
+            return Ok(Some(model));
         }
     }
-    match api {
-        Api::Ollama => Ok(OLLAMA_FALLBACK.into()),
-        _ => Err(Error::UnknownModel(format!(
-            "`{id}` at {} lists no model. Load one, or name one with --model.",
+    Ok(None)
+}
+
+async fn default_model(endpoint: &Endpoint) -> Result<String, Error> {
+    let Provider { id, api, .. } = &endpoint.provider;
+    let fallback = (*api == Api::Ollama).then(|| OLLAMA_FALLBACK.into());
+    first_fit_at(endpoint).await?.or(fallback).ok_or_else(|| {
+        Error::UnknownModel(format!(
+            "`{id}` at {} lists no model that calls tools. Load one, or name one with --model.",
             endpoint.address()
-        ))),
-    }
+        ))
+    })
 }
 
 async fn list(endpoint: &Endpoint) -> Result<Vec<(String, Facts)>, Error> {
@@ -189,6 +200,7 @@ fn facts(entry: &Value) -> Facts {
         budgeted: adaptive.map(|adaptive| !adaptive),
         prices: price
             .map(|(input, output)| vec![(0, Price { input, output, cache_read, cache_write })]),
+        relayed: at("/remote_host").map(|_| true),
     }
 }
 

@@ -23,7 +23,7 @@ mod wire;
 
 pub use auth::{AuthFile, KeySource, SignIn};
 pub use config::{Api, ModelConfig, OAuthConfig, Price, ProviderConfig, Retry, Selection, Span};
-pub use discover::{Listed, list_models};
+pub use discover::{Listed, first_fit, list_models};
 pub use error::Error;
 pub use exchange::{Delta, Request, Response, Stop, Thinking, ToolSpec, Usage};
 pub use fault::{Fault, FaultKind};

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::{login, ollama};
 
-/// Makes the choice only once it has been seen to work.
+/// Keeps the choice only if it connects. A key is not tried until the first request.
 pub(crate) async fn switch(cx: &Context, provider: &str, model: Option<&str>) -> Result<String> {
     let settings = cx.agent.settings();
     let selection = Selection { provider, model, ..settings.selection() };

@@ -12,7 +12,7 @@ use ropewalk_protocol::{Choice, Event, Question};
 use ropewalk_workspace::shell::{Command, End};
 
 use crate::models;
-use crate::wizard::probe;
+use crate::wizard::{Server, probe};
 
 const ID: &str = "ollama";
 const MODELS: [(&str, &str); 2] =
@@ -42,11 +42,10 @@ const INSTALL_TIME: Duration = Duration::from_secs(3600);
 const START_TIME: Duration = Duration::from_secs(30);
 
 pub(crate) async fn set_up(cx: &Arc<Context>) -> Result<String> {
-    if probe(cx, ID).await.is_none() {
+    if probe(cx, ID).await == Server::Down {
         run(cx).await?;
     }
-    let installed = probe(cx, ID).await.unwrap_or_default();
-    if installed.iter().any(|model| model.tools != Some(false)) {
+    if probe(cx, ID).await == Server::Ready {
         return models::switch(cx, ID, None).await;
     }
     let choices = MODELS.map(|(model, size)| Choice::new(model, format!("{model} ({size})")));
@@ -127,7 +126,7 @@ pub(crate) async fn run(cx: &Context) -> Result<()> {
     let mut server = start().map_err(ropewalk_workspace::Error::io("start", &program))?;
     cx.agent.events.send(Event::Progress { label: "Starting Ollama".into(), done: 0, total: None });
     let deadline = Instant::now() + START_TIME;
-    while probe(cx, ID).await.is_none() {
+    while probe(cx, ID).await == Server::Down {
         if Instant::now() > deadline || matches!(server.try_wait(), Ok(Some(_))) {
             return Err(format!("{down} after being started; see {}", log.display()).into());
         }

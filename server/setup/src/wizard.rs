@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures::future::{BoxFuture, join_all};
 use ropewalk_agent::{Context, Error, Hook, Result};
-use ropewalk_models::{Listed, Selection, list_models};
+use ropewalk_models::{Selection, first_fit};
 use ropewalk_protocol::{Choice, Question};
 
 use crate::{login, models, ollama};
@@ -29,7 +29,8 @@ impl Hook for FirstRun {
                 },
                 // What the wizard started does not outlast a reboot.
                 Some("ollama")
-                    if !settings.provider_is_configured && probe(cx, "ollama").await.is_none() =>
+                    if !settings.provider_is_configured
+                        && probe(cx, "ollama").await == Server::Down =>
                 {
                     ollama::run(cx).await
                 }
@@ -39,25 +40,33 @@ impl Hook for FirstRun {
     }
 }
 
-/// The models of a local server, if it is running.
-pub(crate) async fn probe(cx: &Context, provider: &str) -> Option<Vec<Listed>> {
+#[derive(PartialEq)]
+pub(crate) enum Server {
+    Down,
+    /// It answers, but has no model that could be used without being named.
+    Bare,
+    Ready,
+}
+
+pub(crate) async fn probe(cx: &Context, provider: &str) -> Server {
     let settings = cx.agent.settings();
-    tokio::time::timeout(PROBE, list_models(&Selection { provider, ..settings.selection() }))
-        .await
-        .ok()?
-        .ok()
+    let selection = Selection { provider, ..settings.selection() };
+    match tokio::time::timeout(PROBE, first_fit(&selection)).await {
+        Ok(Ok(Some(_))) => Server::Ready,
+        Ok(Ok(None)) => Server::Bare,
+        _ => Server::Down,
+    }
 }
 
 async fn find(cx: &Arc<Context>) -> Result<String> {
     let wanted = cx.agent.settings().config.model.clone();
-    for (provider, listed) in
-        LOCAL.into_iter().zip(join_all(LOCAL.map(|provider| probe(cx, provider))).await)
+    let servers = join_all(LOCAL.map(|provider| probe(cx, provider))).await;
+    // A model that the user has named may be on a server that has none fit to be the default.
+    let running = |state| Some(LOCAL[servers.iter().position(|server| *server == state)?]);
+    if let Some(provider) =
+        running(Server::Ready).or(running(Server::Bare).filter(|_| wanted.is_some()))
     {
-        if listed.is_some_and(|all| {
-            all.iter().any(|model| wanted.is_some() || model.tools != Some(false))
-        }) {
-            return models::switch(cx, provider, wanted.as_deref()).await;
-        }
+        return models::switch(cx, provider, wanted.as_deref()).await;
     }
     if let Some((provider, variable)) = login::keys_in_environment(cx).first() {
         let detail =
