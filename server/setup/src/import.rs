@@ -4,8 +4,9 @@
 use std::path::Path;
 
 use ropewalk_agent::Result;
-use ropewalk_agent::config::layers::{check, leaves, merge, nest, read_yaml};
+use ropewalk_agent::config::layers::{self, check, leaves, merge, nest, read_yaml};
 use ropewalk_models::{AuthFile, Provider};
+use ropewalk_workspace::text::rewrite;
 use ropewalk_workspace::{Paths, read_text, write_keeping, write_private};
 use serde_json::{Value, json};
 
@@ -62,12 +63,17 @@ pub async fn run(paths: &Paths) -> Result<String> {
     for (mut theirs, path) in sources {
         report.extend(take_key(paths, &mut theirs).await?);
         let (mut taken, mut left) = (0, Vec::new());
+        // A model means something only to its own provider, so the two come from one place.
+        let has_model = [&existing, &added]
+            .iter()
+            .any(|ours| !ours["provider"].is_null() || !ours["model"].is_null());
         for (keys, value) in
             leaves(theirs.clone()).into_iter().filter(|(_, value)| !value.is_null())
         {
             let is_new = |ours: &Vec<String>| {
                 existing.get(&ours[0]).is_none()
                     && ours.iter().fold(&added, |it, key| &it[key]).is_null()
+                    && !(has_model && matches!(&*ours[0], "provider" | "model"))
             };
             let layer = translate(&keys, &value, &theirs)
                 .filter(is_new)
@@ -80,7 +86,8 @@ pub async fn run(paths: &Paths) -> Result<String> {
                 None => left.push(keys.join(".")),
             }
         }
-        report.push(format!("Took {taken} settings from {}.", path.display()));
+        let plural = if taken == 1 { "" } else { "s" };
+        report.push(format!("Took {taken} setting{plural} from {}.", path.display()));
         if !left.is_empty() {
             report.push(format!(
                 "  Left, as Ropewalk has no such setting or your config sets its section: {}",
@@ -136,8 +143,10 @@ async fn take_key(paths: &Paths, theirs: &mut Value) -> Result<Option<String>> {
     let auth = AuthFile::new(paths.home().join("auth.json"));
     match (key.as_str().filter(|key| !key.is_empty()), provider) {
         (Some(key), Some(provider)) if !auth.providers()?.contains(&provider.id) => {
-            auth.set_key(&provider, key).await?;
-            Ok(Some(format!("Stored the key for {}.", provider.id)))
+            Ok(Some(match auth.set_key(&provider, key).await {
+                Ok(()) => format!("Stored the key for {}.", provider.id),
+                Err(error) => format!("Left a key. {error}"),
+            }))
         }
         (key, _) => Ok(key.map(|_| "Left a key, whose provider is unknown or has one.".into())),
     }
@@ -147,18 +156,18 @@ fn append(file: &Path, added: Value) -> Result<()> {
     if added == json!({}) {
         return Ok(());
     }
-    let (ours, yaml) = (
-        read_text(file)?.unwrap_or_default(),
-        serde_saphyr::to_string(&added).map_err(|it| it.to_string())?,
-    );
-    if ours.trim_start().starts_with('{') {
+    let ours = read_text(file)?.unwrap_or_default();
+    let yaml = serde_saphyr::to_string(&added).map_err(|it| it.to_string())?;
+    let whole = rewrite(&ours, format!("{ours}\n# Imported\n{yaml}").trim_start_matches('\n'));
+    // As when the file is written as JSON, or is indented throughout.
+    if layers::yaml::<Value>(&whole).is_err() {
         return Err(format!(
-            "{} is written as JSON, so add this to it yourself:\n{added:#}",
+            "{} cannot be added to; add this to it yourself:\n{yaml}",
             file.display()
         )
         .into());
     }
-    Ok(write_keeping(file, format!("{ours}\n# Imported\n{yaml}").trim_start().as_bytes())?)
+    Ok(write_keeping(file, whole.as_bytes())?)
 }
 
 fn copy_hooks(from: &Path, to: &Path) -> Result<Option<String>> {

@@ -27,10 +27,13 @@ pub(crate) fn keys_in_environment(cx: &Context) -> Vec<(String, String)> {
 }
 
 pub(crate) async fn login(cx: Arc<Context>, arguments: String) -> Result<String> {
-    let mut words = arguments.split_whitespace();
-    let id = match words.next() {
-        Some(id) => id.to_owned(),
-        None => models::pick_provider(&cx, "Sign in to which provider?").await?,
+    let arguments = arguments.trim();
+    let (id, rest) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
+    // Password managers print the secret first, and notes on later lines.
+    let key = rest.trim_start().lines().next();
+    let id = match id {
+        "" => models::pick_provider(&cx, "Sign in to which provider?").await?,
+        id => id.to_owned(),
     };
     let settings = cx.agent.settings();
     // What stands in a provider's place may be a key, so it is not repeated.
@@ -41,7 +44,7 @@ pub(crate) async fn login(cx: Arc<Context>, arguments: String) -> Result<String>
         )
     };
     let provider = Provider::find(&id, &settings.config.providers).map_err(unknown)?;
-    obtain(&cx, &provider, words.next()).await?;
+    obtain(&cx, &provider, key).await?;
     let next = match &settings.config.provider {
         None => {
             models::switch(&cx, &provider.id, None).await.unwrap_or_else(|error| error.to_string())

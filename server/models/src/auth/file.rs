@@ -26,6 +26,9 @@ pub(super) struct Contents {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host_id: Option<String>,
     pub providers: BTreeMap<String, Credential>,
+    /// What the user or a later release has put there is written back.
+    #[serde(flatten)]
+    unknown: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,7 +47,9 @@ pub(super) struct Locked {
 
 impl AuthFile {
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into() }
+        let path = path.into();
+        // A link stays a link, and all who share its target take the same lock.
+        Self { path: path.canonicalize().unwrap_or(path) }
     }
 
     /// The ids of the providers that have a key or a sign-in here.
@@ -71,13 +76,16 @@ impl AuthFile {
     }
 
     pub(super) fn read(&self) -> Result<Contents, Error> {
-        match fs::read(&self.path) {
+        let text = match fs::read_to_string(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+            read => read.map_err(|error| self.error(error))?,
+        };
+        match text.trim_start_matches('\u{feff}').trim_end() {
+            "" => Ok(Contents::default()),
             // serde's own message may quote the file, and so a key.
-            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| {
+            json => serde_json::from_str(json).map_err(|error| {
                 self.error(format!("it is damaged at line {}. Mend or delete it", error.line()))
             }),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Contents::default()),
-            Err(error) => Err(self.error(error)),
         }
     }
 
