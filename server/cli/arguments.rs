@@ -1,9 +1,10 @@
-//! The command line. Each option is defined once, here, with its help.
+//! The command line. Each option is defined once, with its help: here, or beside the code of its subcommand.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use ropewalk_agent::config::{Flags, Sources};
 use ropewalk_protocol::Mode;
 use ropewalk_protocol::method::OpenSession;
@@ -34,10 +35,10 @@ pub struct Overrides {
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Use this provider
-    #[arg(long, global = true, value_name = "ID")]
+    #[arg(long, global = true, value_name = "ID", value_parser = not_blank)]
     provider: Option<String>,
     /// Use this model
-    #[arg(long, global = true, value_name = "ID")]
+    #[arg(long, global = true, value_name = "ID", value_parser = not_blank)]
     model: Option<String>,
     /// How much happens unasked: plan, suggest, auto-edit or full-auto
     #[arg(long, global = true)]
@@ -54,7 +55,7 @@ pub struct Resume {
     #[arg(long)]
     resume: bool,
     /// Go on with this session
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", value_parser = not_blank)]
     session: Option<String>,
 }
 
@@ -69,10 +70,10 @@ pub enum Command {
     Prompt(Prompt),
     /// Make, list, show and delete sessions
     #[command(subcommand)]
-    Session(SessionCommand),
+    Session(crate::sessions::SessionCommand),
     /// List the tools, or run one yourself
     #[command(subcommand)]
-    Tool(ToolCommand),
+    Tool(crate::tools::ToolCommand),
     /// List, show and find specialists
     #[command(subcommand)]
     Agent(crate::agents::AgentCommand),
@@ -126,7 +127,7 @@ pub struct Prompt {
     #[command(flatten)]
     pub resume: Resume,
     /// Give the new session a name
-    #[arg(long, conflicts_with = "Resume")]
+    #[arg(long, conflicts_with = "Resume", value_parser = not_blank)]
     pub name: Option<String>,
     /// Print every event as a line of JSON
     #[arg(long)]
@@ -152,42 +153,10 @@ pub enum Editor {
 }
 
 #[derive(Subcommand)]
-pub enum SessionCommand {
-    /// Make an empty session, and print its id
-    New { name: Option<String> },
-    /// List all sessions, latest first
-    List(Format),
-    /// Print a conversation
-    Show {
-        /// An id, its start, or a name
-        id: String,
-        #[command(flatten)]
-        format: Format,
-    },
-    /// Delete a session for good
-    Delete { id: String },
-}
-
-#[derive(Subcommand)]
-pub enum ToolCommand {
-    /// List the tools
-    List(Format),
-    /// Run a tool. Blocked commands and path limits still hold
-    Run {
-        name: String,
-        /// The arguments, or - to read them from stdin
-        #[arg(default_value = "{}")]
-        json: String,
-        /// The workspace
-        #[arg(long, value_name = "DIR", default_value = ".")]
-        cwd: PathBuf,
-    },
-}
-
-#[derive(Subcommand)]
 pub enum PermissionCommand {
     /// Print allow, ask or deny, and then why. Nothing is run
     Check {
+        /// The whole command line, in quotes
         #[arg(allow_hyphen_values = true)]
         command: String,
     },
@@ -203,6 +172,27 @@ pub enum ConfigCommand {
     Schema,
     /// Take over the settings of librecode and LocalCode
     Import,
+}
+
+impl Arguments {
+    /// Exits on wrong usage, which includes the options that a subcommand would leave without effect.
+    pub fn read() -> Self {
+        let arguments = Self::parse();
+        let Resume { resume, session } = &arguments.resume;
+        let misplaced = match arguments.command {
+            Some(_) if arguments.stdio => "--stdio takes no command",
+            Some(_) if *resume || session.is_some() => {
+                "--resume and --session go after `chat` or `prompt`, and with no other command"
+            }
+            _ => return arguments,
+        };
+        Self::command().error(ErrorKind::ArgumentConflict, misplaced).exit()
+    }
+}
+
+/// A script's unset variable would otherwise match any session, since an id's start is enough.
+pub fn not_blank(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("it is empty") } else { Ok(text.into()) }
 }
 
 impl Overrides {

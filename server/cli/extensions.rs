@@ -59,10 +59,7 @@ pub async fn run(options: &Options, command: ExtensionCommand) -> Result<Exit> {
             if findings.iter().any(|it| it.health == Health::Broken) {
                 exit = Exit::Failed;
             }
-            let mark = |health| ["✓", "!", "✗"][health as usize];
-            let lines = findings
-                .iter()
-                .map(|it| format!("{} {}: {}\n", mark(it.health), it.subject, it.text));
+            let lines = findings.iter().map(|finding| format!("{finding}\n"));
             Ok(if findings.is_empty() {
                 "There are no extensions.".into()
             } else {

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 use ropewalk_agent::config::{Config, Project, Settings};
 use ropewalk_agent::gate::Policy;
 use ropewalk_agent::{Agent, Events, Registry, commands};
@@ -28,7 +28,7 @@ use arguments::{Arguments, Command, ConfigCommand, PermissionCommand, Resume};
 use console::{Exit, say};
 
 fn main() {
-    let arguments = Arguments::parse();
+    let arguments = Arguments::read();
     // One thread keeps handlers in wire order, and starts fastest. Slow work goes to others.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let outcome = runtime.map_err(Into::into).and_then(|runtime| {
@@ -164,11 +164,14 @@ async fn config(options: &Options, command: ConfigCommand) -> Result<()> {
         let settings =
             Settings::load(&options.sources, &Paths::new(Path::new("."), &options.home)?)?;
         settings.untrusted_note().into_iter().for_each(console::warn);
-        anyhow::Ok(settings.config)
+        anyhow::Ok(settings)
     };
     match command {
-        ConfigCommand::Show(format) => format.show(&load()?, Config::to_yaml),
-        ConfigCommand::Validate => load().and_then(|_| say("The settings are valid.")),
+        ConfigCommand::Show(format) => format.show(&load()?.config, Config::to_yaml),
+        ConfigCommand::Validate => {
+            load()?.selection().check()?;
+            say("The settings are valid.")
+        }
         ConfigCommand::Import => {
             say(ropewalk_setup::import::run(&Paths::new(Path::new("."), &options.home)?).await?)
         }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use ropewalk_lsp::Options;
 use ropewalk_protocol::client::{Client, Incoming};
 use ropewalk_protocol::method::{Cancel, OpenSession, Prompt};
-use ropewalk_protocol::{Answer, Event, Outcome, Question, choice};
+use ropewalk_protocol::{Answer, Event, Outcome, Question, Request, choice};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::console::{self, Exit, Usage};
@@ -56,7 +56,7 @@ async fn follow(
     interrupted: impl Future<Output = ()>,
 ) -> Result<Exit> {
     let (mut interrupted, mut cancelled) = (std::pin::pin!(interrupted), false);
-    let (mut terminal, mut unanswered, mut was_denied) = (None, false, false);
+    let (mut terminal, mut unanswered) = (None, None);
     loop {
         let event = tokio::select! {
             () = &mut interrupted, if !cancelled => {
@@ -76,20 +76,8 @@ async fn follow(
                 match terminal.get_or_insert_with(|| ask::Terminal::open(client.clone())) {
                     Some(terminal) => terminal.ask(request),
                     None => {
-                        (unanswered, was_denied) =
-                            (true, matches!(request.question, Question::Permission { .. }));
-                        let asked = [&*request.title, &request.detail].join("\n");
-                        console::warn(format_args!(
-                            "denied, as there is no terminal to ask on: {}",
-                            asked.trim_end()
-                        ));
-                        let note = Some(
-                            "Nobody is at a terminal to answer, so every request is denied.".into(),
-                        );
-                        client
-                            .call(Answer { note, ..Answer::new(request.id, choice::DENY) })
-                            .await
-                            .ok();
+                        unanswered = Some(remedy(&request.question));
+                        deny(client, &request).await;
                     }
                 }
             }
@@ -98,19 +86,33 @@ async fn follow(
             }
             Event::TurnEnd { outcome, error, .. } => {
                 error.into_iter().for_each(console::warn);
-                if was_denied {
-                    console::warn(
-                        "to allow more unasked, use --mode auto-edit, --mode full-auto or a rule in the config",
-                    );
-                }
+                unanswered.into_iter().for_each(console::warn);
                 return Ok(match outcome {
                     Outcome::Cancelled => Exit::Interrupted,
-                    _ if unanswered => Exit::Unanswered,
+                    _ if unanswered.is_some() => Exit::Unanswered,
                     Outcome::Failed => Exit::Failed,
                     Outcome::Done => Exit::Done,
                 });
             }
             _ => {}
         }
+    }
+}
+
+async fn deny(client: &Client, request: &Request) {
+    let asked = [&*request.title, &request.detail].join("\n");
+    console::warn(format_args!("denied, as there is no terminal to ask on: {}", asked.trim_end()));
+    let note = Some("Nobody is at a terminal to answer, so every request is denied.".into());
+    client.call(Answer { note, ..Answer::new(request.id, choice::DENY) }).await.ok();
+}
+
+/// How to get past a question that had nobody to answer it.
+fn remedy(question: &Question) -> &'static str {
+    match question {
+        Question::Permission { .. } => {
+            "to allow more unasked, use --mode auto-edit, --mode full-auto or a rule in the config"
+        }
+        Question::Secret => "a key can be piped into `ropewalk login PROVIDER`",
+        _ => "run this on a terminal to answer",
     }
 }

@@ -1,13 +1,39 @@
 //! `ropewalk session`.
 
 use anyhow::Result;
+use clap::Subcommand;
 use ropewalk_agent::Agent;
 use ropewalk_agent::session::Session;
 use ropewalk_protocol::method::SessionInfo;
 use serde_json::json;
 
-use crate::arguments::SessionCommand;
-use crate::console::{say, warn};
+use crate::arguments::not_blank;
+use crate::console::{Format, say, warn};
+
+#[derive(Subcommand)]
+pub enum SessionCommand {
+    /// Make an empty session, and print its id
+    New {
+        #[arg(value_parser = not_blank)]
+        name: Option<String>,
+    },
+    /// List all sessions, latest first
+    List(Format),
+    /// Print a conversation
+    Show {
+        /// An id, its start, or a name
+        #[arg(value_parser = not_blank)]
+        id: String,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Delete a session for good
+    Delete {
+        /// An id, its start, or a name
+        #[arg(value_parser = not_blank)]
+        id: String,
+    },
+}
 
 pub fn run(agent: &Agent, command: SessionCommand) -> Result<()> {
     let store = &agent.store;

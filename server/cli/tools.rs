@@ -1,13 +1,31 @@
 //! `ropewalk tool`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
+use clap::Subcommand;
 use ropewalk_agent::tools::{Tool, builtin};
 use ropewalk_lsp::Options;
 use tokio_util::sync::CancellationToken;
 
-use crate::arguments::ToolCommand;
-use crate::console::{self, Exit};
+use crate::console::{self, Exit, Format};
 use crate::signals;
+
+#[derive(Subcommand)]
+pub enum ToolCommand {
+    /// List the tools
+    List(Format),
+    /// Run a tool. Blocked commands and path limits still hold
+    Run {
+        name: String,
+        /// The arguments, or - to read them from stdin
+        #[arg(default_value = "{}")]
+        json: String,
+        /// The workspace
+        #[arg(long, value_name = "DIR", default_value = ".")]
+        cwd: PathBuf,
+    },
+}
 
 pub async fn run(options: &Options, command: ToolCommand) -> Result<Exit> {
     let (name, json, folder) = match command {

@@ -33,6 +33,11 @@ fn exit_statuses_tell_what_happened() {
         &["prompt", "--mode", "fast", "go"],
         &["prompt", "--resume", "--name", "a", "go"],
         &["nonsense"],
+        &["--resume", "prompt", "go"],
+        &["--stdio", "prompt", "go"],
+        &["prompt", "--model", "", "go"],
+        &["prompt", "--session", "", "go"],
+        &["session", "delete", ""],
     ] {
         project.run(wrong).fails(2);
     }

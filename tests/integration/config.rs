@@ -58,6 +58,14 @@ fn a_wrong_setting_names_the_file_the_key_and_the_nearest_right_one() {
         ("max_steps: many", "`max_steps`: invalid type"),
         ("permissions: {tools: {bsh: deny}}", "did you mean `bash`?"),
         ("providers: {a: {api: openai}}", "`providers.a.api`"),
+        ("limits: {session_cost: $5}", "expected a number"),
+        ("retry: {enabled: no}", "expected true or false"),
+        ("providers: {a: {models: {b: {context: 0}}}}", "expected a whole number above 0"),
+        (
+            "providers: {a: {api_key_env: sk-1}}",
+            "`providers.a.api_key_env`: it takes the bare name",
+        ),
+        ("mode: plan\nmode: plan", "`mode` is not allowed here"),
         ("mode: [", "not valid YAML"),
         ("just words", "`key: value`"),
     ];
@@ -107,4 +115,27 @@ fn an_editors_options_apply_and_a_wrong_setting_can_be_mended_while_it_runs() {
     project.configure("");
     editor.turn("go");
     assert!(project.has("a"));
+}
+
+#[test]
+fn validation_covers_providers_and_their_addresses() {
+    let project = Project::new(&[], []);
+    for (yaml, why) in [
+        ("provider: OpenAI", "Did you mean `openai`?"),
+        ("provider: nope", "`nope`. Describe"),
+        ("providers: {a: {base_url: 'localhost:1'}}", "`providers.a.base_url`"),
+    ] {
+        project.write(project.home.join("config.yaml"), yaml);
+        assert_has(project.run(&["config", "validate"]).fails(1), &[why]);
+    }
+}
+
+#[test]
+fn an_empty_list_replaces_the_one_below() {
+    let yaml = "permissions: {directories: [], commands: []}\nextensions: {use: []}";
+    let project = Project::new(&[("extra.yaml", yaml)], []);
+    project.configure("permissions: {directories: [../elsewhere]}");
+    let config = shown(&mut project.command(&["--config", "extra.yaml"]));
+    let lists = [&config["permissions"]["directories"], &config["extensions"]["use"]];
+    assert_eq!(json!(lists), json!([[], []]));
 }

@@ -234,16 +234,11 @@ fn doctor_names_what_is_broken_and_its_remedy() {
     };
     assert_has(
         doctor().ok(),
-        &[
-            "✓ **Model:** scripted",
-            "ANTHROPIC_OAUTH_TOKEN is not used",
-            "! **Git:**",
-            "**Memory:** AGENTS.md",
-        ],
+        &["✓ Model: scripted", "ANTHROPIC_OAUTH_TOKEN is not used", "! Git:", "Memory: AGENTS.md"],
     );
     unconfigured(&project, &[], "provider: ollama");
     let ran = doctor();
-    assert_has(&ran.stdout, &["✗ **Model:**", "ollama serve"]);
+    assert_has(&ran.stdout, &["✗ Model:", "ollama serve"]);
     ran.fails(1);
 }
 
@@ -280,4 +275,57 @@ fn other_agents_settings_are_imported_without_touching_ours() {
             && !file.contains(KEY)
             && project.home.join("hooks.json").exists()
     );
+}
+
+#[test]
+fn an_imported_model_goes_only_with_its_provider_and_a_bad_key_stops_nothing() {
+    let theirs = json!({
+        "provider": {"provider": "claude", "model": "theirs", "apiKey": "your key here"},
+        "git": {"autoStash": true},
+    });
+    let project = Project::new(&[("../user/.localcode/settings.json", &theirs.to_string())], []);
+    let file = project.home.join("config.yaml");
+    project.write(&file, "  provider: groq\n");
+    assert_has(project.run(&["config", "import"]).fails(1), &["yourself", "auto_stash: true"]);
+    project.write(&file, "provider: groq\r\n");
+    assert_has(project.run(&["config", "import"]).ok(), &["Left a key", "provider.model"]);
+    assert_eq!(
+        project.read(&file),
+        "provider: groq\r\n\r\n# Imported\r\ngit:\r\n  auto_stash: true\r\n"
+    );
+}
+
+#[test]
+fn a_piped_key_is_its_first_line_and_the_file_loses_nothing() {
+    let project = Project::new(&[("../vault", "\u{feff}{\"note\": \"mine\"}\r\n")], []);
+    std::os::unix::fs::symlink(project.path("../vault"), project.home.join("auth.json")).unwrap();
+    let login = |piped: String| Ran::of(&mut project.command(&["login", "groq"]), piped.as_bytes());
+    assert_has(login(format!("Bearer {KEY}")).fails(1), &["has spaces"]);
+    assert_has(login(String::new()).fails(3), &["piped into"]);
+    login(format!("{KEY}\r\nuser: me\r\n")).ok();
+    let stored: Value = serde_json::from_str(&project.read("../vault")).unwrap();
+    assert_eq!([&stored["providers"]["groq"]["key"], &stored["note"]], [KEY, "mine"]);
+}
+
+#[test]
+fn the_first_run_passes_over_models_that_run_elsewhere_or_only_embed() {
+    let project = Project::new(&[], [done()]);
+    unconfigured(&project, &["ollama", "lmstudio"], "");
+    let relayed = json!({"name": "big:cloud", "remote_host": NOWHERE});
+    project.model.route("/api/tags", Answer::new(200, json!({"models": [relayed]}).to_string()));
+    project.model.route("/v1/models", Answer::new(200, r#"{"data": [{"id": "nomic-embed"}]}"#));
+    assert_has(project.run(&["prompt", "hi"]).fails(3), &["Which model"]);
+    let both = json!({"models": [relayed, {"name": "small"}]});
+    project.model.route("/api/tags", Answer::new(200, both.to_string()));
+    project.run(&["prompt", "hi"]).ok();
+    assert_eq!(project.model.requests()[0]["model"], "small");
+}
+
+#[test]
+fn reasoning_in_tags_is_no_part_of_the_answer_and_goes_back_as_it_came() {
+    let reply = "<think>Let me see.</think>\n\nUse <think> tags.";
+    let project = Project::new(&[], [Step::text(reply), done()]);
+    assert_eq!(project.turn("go").ok(), "Use <think> tags.\n");
+    project.run(&["prompt", "--resume", "more"]).ok();
+    assert_eq!(project.messages()[2]["content"], reply);
 }

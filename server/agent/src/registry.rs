@@ -138,6 +138,12 @@ pub enum Health {
     Broken,
 }
 
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{} {}: {}", ["✓", "!", "✗"][self.health as usize], self.subject, self.text)
+    }
+}
+
 impl Health {
     pub fn of(self, subject: &str, text: impl ToString) -> Finding {
         Finding { health: self, subject: subject.into(), text: text.to_string() }

@@ -1,6 +1,6 @@
 //! The parts of the configuration that concern models.
 
-use std::{borrow::Cow, collections::BTreeMap, path::Path, time::Duration};
+use std::{borrow::Cow, collections::BTreeMap, num::NonZeroU64, path::Path, time::Duration};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -37,7 +37,7 @@ pub struct ProviderConfig {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub base_url: Option<String>,
     /// The environment variable that holds the key.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "variable_name")]
     pub api_key_env: Option<String>,
     /// How long the server may stay silent: 5m, or 15m for one on this machine.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,14 +50,25 @@ pub struct ProviderConfig {
     pub models: BTreeMap<String, ModelConfig>,
 }
 
+/// What stands here by mistake is usually the key itself, so the error does not quote it.
+fn variable_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let name = Option::<String>::deserialize(deserializer)?;
+    if name.iter().flat_map(|name| name.chars()).all(|c| c.is_alphanumeric() || c == '_') {
+        return Ok(name);
+    }
+    Err(de::Error::custom(
+        "it takes the bare name of a variable, such as MY_API_KEY; `ropewalk login` stores a key",
+    ))
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct ModelConfig {
     /// The window, in tokens.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "above_zero")]
     pub context: Option<u64>,
     /// The longest reply, in tokens.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "above_zero")]
     pub max_output: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub price: Option<Price>,
@@ -66,6 +77,10 @@ pub struct ModelConfig {
     /// Whether it takes images.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub images: Option<bool>,
+}
+
+fn above_zero<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    Ok(Option::deserialize(deserializer)?.map(NonZeroU64::get))
 }
 
 /// US dollars per million tokens.

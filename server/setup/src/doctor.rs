@@ -19,9 +19,7 @@ pub(crate) async fn run(cx: Arc<Context>, _: String) -> Result<String> {
         findings.extend(hook.examine(&cx).await);
     }
     findings.extend(cx.blocking(|_| Ok(editors::examine())).await?);
-    let line = |Finding { health, subject, text }: &Finding| {
-        format!("- {} **{subject}:** {text}\n", ["✓", "!", "✗"][*health as usize])
-    };
+    let line = |finding: &Finding| format!("- {finding}\n");
     cx.agent
         .events
         .send(Event::Output { text: cx.hide_secrets(findings.iter().map(line).collect()) });

@@ -113,7 +113,7 @@ fn a_broken_extension_is_reported_with_its_line_and_leaves_nothing_behind() {
     editor.ask("/half");
     assert_eq!(editor.outcome(), Outcome::Failed);
     assert_eq!(editor.told().matches("no luck").count(), 1);
-    assert_has(project.run(&["doctor"]).stdout, &["✗ **Extension", "0.lua:2: no luck"]);
+    assert_has(project.run(&["doctor"]).stdout, &["✗ Extension", "0.lua:2: no luck"]);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn broken_plugins_are_reported_once_with_their_line_and_the_rest_go_on() {
     assert_has(editor.told(), &["crème"]);
     assert_has(project.turn("/fails").fails(1), &["fails.lua:2: no luck"]);
     assert_has(project.turn("/plugins").ok(), &["café, as /café", "typo.lua:2:"]);
-    assert_has(project.run(&["doctor"]).stdout, &["✗ **Plugin", "typo.lua:2:"]);
+    assert_has(project.run(&["doctor"]).stdout, &["✗ Plugin", "typo.lua:2:"]);
 }
 
 #[test]

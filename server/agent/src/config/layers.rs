@@ -174,6 +174,7 @@ pub fn read_yaml(path: &Path) -> Result<Option<Value>> {
     Ok(read_text(path)?
         .map(parse)
         .transpose()
+        .map_err(|error| error.render_with_formatter(&serde_saphyr::UserMessageFormatter))
         .map_err(|error| format!("{} is not valid YAML: {error}", path.display()))?)
 }
 
@@ -223,10 +224,13 @@ pub fn check(layer: Value, source: &str) -> Result<Value> {
     Ok(layer)
 }
 
-/// A key with nothing after it sets nothing, but that a null lifts a limit.
+/// A key with nothing after it sets nothing, but a null lifts a limit and `[]` empties a list.
 fn without_blanks(value: Value) -> Option<Value> {
     let entry = |(key, value): (String, Value)| match &*key {
         "limits" if value.is_object() => Some((key, value)),
+        "use" | "directories" | "pass_env" | "checks" | "args" if value.is_array() => {
+            Some((key, value))
+        }
         _ => Some((key, without_blanks(value)?)),
     };
     match value {
@@ -251,10 +255,27 @@ pub(super) fn parse(layer: &Value, source: &str) -> Result<Config> {
             Some(near) if why.starts_with("unknown variant") => {
                 format!("{}; did you mean `{near}`?", why.replacen("variant", "value", 1))
             }
-            _ => why,
+            _ => in_plain_words(&why),
         };
         format!("{source}: `{}`: {why}", error.path()).into()
     })
+}
+
+/// Serde names what it expected as Rust does.
+fn in_plain_words(why: &str) -> String {
+    let Some((found, expected)) = why.rsplit_once(", expected ") else { return why.into() };
+    let expected = match expected {
+        "f64" => "a number",
+        "u16" | "u32" | "u64" | "usize" => "a whole number",
+        "a nonzero u16" | "a nonzero u32" | "a nonzero u64" => "a whole number above 0",
+        "a boolean" => "true or false",
+        "a string" => "text; put it in quotes",
+        "a sequence" => "a list, as in [a, b]",
+        "string or map" => "a word",
+        _ if expected == "a map" || expected.starts_with("struct ") => "`key: value` pairs",
+        _ => expected,
+    };
+    format!("{found}, expected {expected}")
 }
 
 pub fn merge(base: &mut Value, layer: Value) {

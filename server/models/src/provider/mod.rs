@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 pub(crate) use table::{Access, Cache, Dial, Row};
 use url::Url;
 
-use crate::{Api, Error, OAuthConfig, ProviderConfig, http};
+use crate::{Api, Error, OAuthConfig, ProviderConfig, Selection, http};
 
 const SUBSCRIPTION_NOTICE: &str = "Anthropic does not permit Claude Pro or Max sign-in in other \
     tools. Create a key at https://platform.claude.com/settings/keys instead; it spends a plan's \
@@ -34,11 +34,13 @@ impl Provider {
         let config = providers.get(id).or(providers.get(name));
         if row.is_none() && config.is_none() {
             let ids = Self::ids(providers);
-            let nearest = ids.iter().min_by_key(|known| strsim::damerau_levenshtein(id, known));
+            let likeness = |known| strsim::jaro_winkler(&id.to_lowercase(), known);
+            let nearest = ids.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+            let nearest = nearest.filter(|known| likeness(known) > 0.8);
             return Err(Error::Config(format!(
-                "There is no provider `{id}`. Did you mean `{}`? Describe your own under \
-                 `providers` in config.yaml, or choose from: {}.",
-                nearest.unwrap_or(&""),
+                "There is no provider `{id}`. {}Describe your own under `providers` in \
+                 config.yaml, or choose from: {}.",
+                nearest.map(|known| format!("Did you mean `{known}`? ")).unwrap_or_default(),
                 ids.join(", ")
             )));
         }
@@ -140,6 +142,14 @@ impl Provider {
     pub(crate) fn oauth(&self) -> Option<OAuthConfig> {
         let chatgpt = || (self.row.access == Access::ChatGpt).then(crate::auth::chatgpt);
         self.config.oauth.clone().or_else(chatgpt)
+    }
+}
+
+impl Selection<'_> {
+    /// Finds, with no request, the mistakes that show only when the settings are taken together.
+    pub fn check(&self) -> Result<(), Error> {
+        let mut ids = self.providers.keys().map(String::as_str).chain([self.provider]);
+        ids.try_for_each(|id| Provider::find(id, self.providers)?.base_url().map(drop))
     }
 }
 
