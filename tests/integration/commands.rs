@@ -216,6 +216,7 @@ fn commands_with_no_model_pass_the_gate() {
         Project::new(&[("sub/a.rs", "fn needle() {}\n"), (".env", "KEY=1")], [bash("pwd"), done()]);
     assert_has(say(&project, "/ls sub"), &["sub/a.rs"]);
     assert_has(say(&project, "/search need.e"), &["sub/a.rs:1:"]);
+    assert_has(say(&project, "/tool list"), &["- `read(path, offset?, limit?)`"]);
     assert_has(say(&project, "/find a.r"), &["sub/a.rs"]);
     assert_has(say(&project, r#"/tool read {"path": "sub/a.rs"}"#), &["fn needle"]);
     for text in [
@@ -459,9 +460,9 @@ fn new_files_are_reviewed_and_never_left_out_of_a_commit_silently() {
 }
 
 #[test]
-fn python_tests_are_found_in_their_folder() {
-    let project = Project::new(&[("tests/test_a.py", "")], []);
-    assert_has(say(&project, "/memory"), &["Python; test with `python3 -m pytest`"]);
+fn conventions_are_found_in_a_fresh_clone() {
+    let project = Project::new(&[("tests/test_a.py", ""), (".commitlintrc", "")], []);
+    assert_has(say(&project, "/memory"), &["test with `python3 -m pytest`; Conventional Commits"]);
 }
 
 #[test]

@@ -221,6 +221,14 @@ fn a_deeper_memory_file_still_holds_after_a_resume() {
 }
 
 #[test]
+fn a_mistyped_mention_is_pointed_out() {
+    let project = Project::new(&[("src/main.rs", "")], [done()]);
+    let warnings = project.turn("Does @src/mian.rs use @types/node?").stderr;
+    assert_has(&warnings, &["@src/mian.rs is not attached"]);
+    assert!(!warnings.contains("@types"));
+}
+
+#[test]
 fn mentions_share_a_small_window() {
     let text = "line\n".repeat(1500);
     let files = ["a", "b", "c", "d", "e"].map(|name| (name, &*text));

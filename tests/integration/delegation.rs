@@ -302,6 +302,14 @@ fn what_the_user_types_meanwhile_goes_to_the_main_agent() {
 }
 
 #[test]
+fn a_plan_may_number_its_tasks() {
+    let plan = json!({"tasks": [{"id": 1, "task": "tidy", "agent": null, "after": null}]});
+    let project = Project::new(&[], [Step::text(&plan.to_string()), Step::text("Tidy."), done()]);
+    project.turn("/swarm tidy 1").ok();
+    assert_has(project.messages()[1].to_string(), &["1 reports:\\nTidy."]);
+}
+
+#[test]
 fn near_the_cost_limit_parallel_agents_take_turns() {
     let project = team(&[], &["one", "two", "three"], |_, _| done().usage(10, 8000));
     project.configure("limits: {session_cost: 5}");

@@ -35,6 +35,9 @@ pub(crate) async fn attach_all(cx: &Arc<Context>, input: &mut Input) -> Result<(
         let named = candidates
             .into_iter()
             .find(|it| it.contains(char::is_alphanumeric) && exists(cx, split_lines(it).0));
+        if named.is_none() && is_in_a_folder(cx, candidates[1]) {
+            cx.agent.events.warn(format!("@{} is not attached: it does not exist", candidates[1]));
+        }
         // A message that is retried has its attachments already.
         let is_new = |it: &&str| !mentions.contains(it) && !input.context.contains(&tag(it));
         mentions.extend(named.filter(is_new));
@@ -74,6 +77,13 @@ pub(crate) async fn attach(cx: &Arc<Context>, input: &mut Input, mention: &str) 
 fn exists(cx: &Context, path: &str) -> bool {
     let path = cx.resolve(path);
     path.exists() || cx.workspace().buffers.find(&path).is_some()
+}
+
+/// Such a word is meant as a path, whereas `@types/node` is a package's name.
+fn is_in_a_folder(cx: &Context, word: &str) -> bool {
+    word.rsplit_once('/').is_some_and(|(folder, _)| {
+        folder.contains(char::is_alphanumeric) && cx.resolve(folder).is_dir()
+    })
 }
 
 fn split_lines(mention: &str) -> (&str, Option<(u32, u32)>) {

@@ -102,7 +102,8 @@ impl Conventions {
             style_files: names.iter().filter(is_style_file).take(8).cloned().collect(),
             build: command("build", |it| it.2),
             test: command("test", |it| it.3).or(python_tests.map(Into::into)),
-            conventional_commits: uses_conventional_commits(root),
+            conventional_commits: names.iter().any(|name| name.contains("commitlint"))
+                || uses_conventional_commits(root),
         }
     }
 

@@ -65,7 +65,7 @@ async fn attach(cx: Arc<Context>, path: String, is_image: bool) -> Result<String
         input.images,
     )
     .await?;
-    Ok(format!("Added {path}."))
+    Ok(format!("Added `{path}` to the conversation."))
 }
 
 fn change_pins(cx: &Context, change: impl FnOnce(&mut Vec<String>)) -> Result<String> {

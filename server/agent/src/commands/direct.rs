@@ -8,7 +8,7 @@ use ropewalk_protocol::{Action, Event, fenced};
 use serde_json::{Value, json};
 
 use super::Group::Direct;
-use super::{Command, Group, arguments};
+use super::{Command, Group, arguments, list};
 use crate::{Context, Error, Result};
 
 pub(super) fn all() -> Vec<Command> {
@@ -34,7 +34,7 @@ pub(super) fn all() -> Vec<Command> {
             let is_glob = glob.contains(['*', '?', '[', '{', '/']);
             show(cx, "find", json!({"pattern": if is_glob { glob } else { format!("*{glob}*") }}))
         }),
-        Direct.command("tool NAME [JSON]", "Run a tool", tool),
+        Direct.command("tool [NAME] [JSON]", "Run a tool, or list the tools", tool),
         Direct.command(
             "shell COMMAND",
             "Run a command, as `!COMMAND` does; the model sees its output later",
@@ -49,6 +49,11 @@ async fn show(cx: Arc<Context>, tool: &str, arguments: Value) -> Result<String> 
 }
 
 async fn tool(cx: Arc<Context>, arguments: String) -> Result<String> {
+    // Some agents call `ls` `list`, but this is what `ropewalk tool list` leads one to expect.
+    if ["", "list"].contains(&&*arguments) {
+        let tools = cx.agent.registry.tools.all();
+        return Ok(list(tools.iter().map(|tool| format!("`{}`", tool.usage())), ""));
+    }
     let (name, json) = arguments.split_once(char::is_whitespace).unwrap_or((&arguments, ""));
     Ok(fenced("", &cx.call_with_text(name, json).await?.text))
 }

@@ -7,26 +7,36 @@ use serde::Deserialize;
 
 use super::answer;
 use super::run::Task;
+use crate::config::Word;
 use crate::delegation::Assignment;
 use crate::specialists::Roster;
 use crate::{Context, Result};
 
 pub(super) const MAX_TASKS: usize = 20;
 const PLANNER: &str = "project-planner";
-const FORM: &str = r#"{"tasks": [{"id": "a short name", "agent": "optional", "task": "what to do, in which files, and how to tell that it is done", "after": ["ids of tasks that must be done first"]}]}"#;
+const FORM: &str = r#"{"tasks": [{"id": "a short name", "task": "what to do, in which files, and how to tell that it is done", "after": ["ids of tasks that must be done first"]}]}"#;
 
 #[derive(Deserialize)]
 struct Plan {
     tasks: Vec<Planned>,
 }
 
+/// Ids may be numbers.
 #[derive(Deserialize)]
 struct Planned {
-    id: String,
+    id: Word,
     agent: Option<String>,
     task: String,
-    #[serde(default, alias = "depends_on", alias = "dependencies")]
-    after: Vec<String>,
+    #[serde(alias = "depends_on", alias = "dependencies")]
+    after: Option<Vec<Word>>,
+}
+
+impl From<Planned> for Task {
+    /// An empty `agent` stands for the one that fits best.
+    fn from(Planned { id, agent, task, after }: Planned) -> Self {
+        let after = after.into_iter().flatten().map(|Word(id)| id).collect();
+        Self { after, ..Self::new(&id.0, &agent.unwrap_or_default(), &task) }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +60,7 @@ pub(super) async fn make(
     let fits: Vec<_> = roster.scores(goal).into_iter().take(8).map(|(id, _)| id).collect();
     let background = format!(
         "{background}\n\nSplit it into {how}. Tasks run in parallel, so give them different files. \
-         Leave `agent` out to have a specialist found, or name one, such as: {}.",
+         A specialist is found for each, unless you give it an `agent`, such as: {}.",
         fits.join(", ")
     );
     let assignment = Assignment::new(Some(PLANNER.into()), format!("Plan the work for: {goal}"));
@@ -59,12 +69,13 @@ pub(super) async fn make(
 }
 
 fn check(Plan { tasks }: Plan, shape: Shape, roster: &Roster) -> Result<Vec<Task>> {
+    let tasks: Vec<_> = tasks.into_iter().map(Task::from).collect();
     let most = if let Shape::Independent(count) = shape { count } else { MAX_TASKS };
     if !(1..=most).contains(&tasks.len()) {
         return Err(format!("it has {} tasks, and must have from 1 to {most}", tasks.len()).into());
     }
     let mut ids = HashSet::new();
-    for Planned { id, task, after, .. } in &tasks {
+    for Task { id, task, after, .. } in &tasks {
         let unknown = after.iter().find(|id| tasks.iter().all(|it| it.id != **id));
         let fault = match unknown {
             _ if id.trim().is_empty() || task.trim().is_empty() => "is empty".into(),
@@ -87,9 +98,7 @@ fn check(Plan { tasks }: Plan, shape: Shape, roster: &Roster) -> Result<Vec<Task
             format!("task `{}` can never start, as `after` goes in a circle", stuck.id).into()
         );
     }
-    let staffed = |Planned { id, agent, task, after }| {
-        let agent = roster.choose(agent.as_deref(), &task)?.id;
-        Ok(Task { after, ..Task::new(&id, &agent, &task) })
-    };
+    let staffed =
+        |task: Task| Ok(Task { agent: roster.choose(Some(&task.agent), &task.task)?.id, ..task });
     tasks.into_iter().map(staffed).collect()
 }
