@@ -11,11 +11,19 @@ use super::{first_on_path, remove_folder, user_folder};
 
 static PLUGIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../editors/neovim");
 
-fn folder() -> Result<PathBuf> {
+const LOADER: &str = include_str!("../../../../editors/neovim/loader.lua");
+
+fn site() -> Result<PathBuf> {
     let app = std::env::var("NVIM_APPNAME").unwrap_or_else(|_| "nvim".into());
-    Ok(user_folder("XDG_DATA_HOME", ".local/share")?
-        .join(app)
-        .join("site/pack/ropewalk/start/ropewalk"))
+    Ok(user_folder("XDG_DATA_HOME", ".local/share")?.join(app).join("site"))
+}
+
+fn folder() -> Result<PathBuf> {
+    Ok(site()?.join("pack/ropewalk/start/ropewalk"))
+}
+
+fn loader() -> Result<PathBuf> {
+    Ok(site()?.join("plugin/ropewalk-loader.lua"))
 }
 
 pub fn install() -> Result<String> {
@@ -24,6 +32,7 @@ pub fn install() -> Result<String> {
     std::fs::create_dir_all(&folder)
         .and_then(|()| PLUGIN.extract(&folder))
         .map_err(Error::io("write", &folder))?;
+    ropewalk_workspace::write_keeping(&loader()?, LOADER.as_bytes())?;
     Ok(format!(
         "The plugin is in {}. Start Neovim, and try :Ropewalk or :help ropewalk.",
         folder.display()
@@ -31,6 +40,10 @@ pub fn install() -> Result<String> {
 }
 
 pub fn remove() -> Result<String> {
+    let loader = loader()?;
+    if loader.exists() {
+        std::fs::remove_file(&loader).map_err(Error::io("remove", &loader))?;
+    }
     Ok(if remove_folder(&folder()?)? {
         "The plugin is removed."
     } else {
