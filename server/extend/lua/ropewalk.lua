@@ -136,6 +136,11 @@ function ropewalk.buf.get_cursor() end
 ---@param cursor integer
 function ropewalk.buf.set_cursor(cursor) end
 
+---Shows the composer's characters between two cursors as selected, until its text changes.
+---@param from? integer Without both, nothing is selected
+---@param to? integer
+function ropewalk.buf.set_selection(from, to) end
+
 ---@param milliseconds integer
 ---@param run fun(timer: {id: integer})
 ---@param options? {namespace?: integer}

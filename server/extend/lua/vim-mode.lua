@@ -9,6 +9,12 @@ local register = { text = '', is_lines = false }
 local undone, past, present, origin = {}, {}, '', 0
 -- The column that j and k aim for, and the latest f, F, t or T.
 local column, search
+-- In visual mode: the end of the selection that stays, and whether it takes whole lines.
+local visual
+-- The latest change, for `.`, and the one that is still being typed.
+local latest, typing
+-- The keys that a command has read since its counts, and those that `.` has yet to give it.
+local heard, replayed = {}, {}
 
 local function split(text)
   local list = {}
@@ -113,7 +119,9 @@ local function word_end(place, is_big)
 end
 
 local function read_key()
-  return coroutine.yield()
+  local key = table.remove(replayed, 1) or coroutine.yield()
+  heard[#heard + 1] = key
+  return key
 end
 
 local function read_char()
@@ -243,23 +251,9 @@ local function word_object(is_around, key)
   return from, to
 end
 
---- Does d, c or y over what `key` and those after it name. Returns whether typing follows.
-local function operate(operator, key, count)
-  ---@type integer?, integer?, string?
-  local from, to, kind = caret, nil, nil
-  if key == 'i' or key == 'a' then
-    from, to = word_object(key == 'a', read_key())
-  elseif key == operator then
-    to, kind = math.max(line_at((count or 1) - 1), caret), 'lines'
-  elseif motions[key] then
-    to, kind = motions[key](count or 1, operator, count)
-  end
-  if not (from and to) then
-    return false
-  end
-  from, to = math.min(from, to), math.max(from, to) + (kind == 'inclusive' and 1 or 0)
+--- Does d, c or y between two places. Returns whether typing follows.
+local function apply(operator, from, to, is_lines)
   caret = math.min(caret, from)
-  local is_lines = kind == 'lines'
   if is_lines then
     from, to = line_start(from), line_end(to)
   end
@@ -274,6 +268,23 @@ local function operate(operator, key, count)
     caret = from
   end
   return operator == 'c'
+end
+
+--- Does d, c or y over what `key` and those after it name. Returns whether typing follows.
+local function operate(operator, key, count)
+  ---@type integer?, integer?, string?
+  local from, to, kind = caret, nil, nil
+  if key == 'i' or key == 'a' then
+    from, to = word_object(key == 'a', read_key())
+  elseif key == operator then
+    to, kind = math.max(line_at((count or 1) - 1), caret), 'lines'
+  elseif motions[key] then
+    to, kind = motions[key](count or 1, operator, count)
+  end
+  if from and to then
+    from, to = math.min(from, to), math.max(from, to) + (kind == 'inclusive' and 1 or 0)
+    return apply(operator, from, to, kind == 'lines')
+  end
 end
 
 local function put(count, is_after)
@@ -364,18 +375,125 @@ commands['ctrl+r'] = function(count)
   travel(undone, past, count)
 end
 
---- Reads one whole command of normal mode and does it. Returns whether typing follows.
+for key, is_lines in pairs({ v = false, V = true }) do
+  commands[key] = function()
+    local is_same = visual and visual.is_lines == is_lines
+    visual = not is_same and { anchor = visual and visual.anchor or caret, is_lines = is_lines }
+  end
+end
+
+--- Does `edit`, which gets a count, and keeps it for `.` if it is a change.
+local function record(edit, count)
+  heard = {}
+  local is_typing = edit(count)
+  column = nil
+  local change = { edit = edit, count = count, keys = heard }
+  typing = is_typing and { change = change, chars = chars, caret = caret }
+  if not is_typing and table.concat(chars) ~= present then
+    latest = change
+  end
+  return is_typing
+end
+
+--- Insert mode's keys never come here, so what they did is read off the text.
+local function end_typing()
+  local old, start = typing.chars, typing.caret
+  local head, tail = 0, 0
+  while head < start and chars[head + 1] == old[head + 1] do
+    head = head + 1
+  end
+  while tail < math.min(#old - start, #chars - head) and chars[#chars - tail] == old[#old - tail] do
+    tail = tail + 1
+  end
+  latest = typing.change
+  latest.typed =
+    { back = start - head, on = #old - start - tail, text = slice(head, #chars - tail) }
+end
+
+local function again(count)
+  latest.count, replayed = count or latest.count, { table.unpack(latest.keys) }
+  local typed = latest.edit(latest.count) and latest.typed
+  replayed, column = {}, nil
+  if typed then
+    local from = math.max(caret - typed.back, 0)
+    replace(from, caret + typed.on, typed.text)
+    caret = from + utf8.len(typed.text)
+    caret = motions.h(1)
+  end
+end
+
+--- The first and the last place of the selection.
+local function selected()
+  return math.min(visual.anchor, caret), math.max(visual.anchor, caret)
+end
+
+--- Leaves visual mode at the selection's start. Returns a function that measures as much text
+--- from the caret, wherever that then is.
+local function take_selection()
+  local from, to = selected()
+  local lines = select(2, slice(from, to):gsub('\n', ''))
+  local width = column == math.huge and math.huge or to - (lines > 0 and line_start(to) or from)
+  local is_lines = visual.is_lines
+  caret, visual = is_lines and from == visual.anchor and line_start(from) or from, nil
+  return function()
+    local start = lines > 0 and line_at(lines) or caret
+    local last = math.min(start + width, line_end(start))
+    return caret, last + (is_lines and 0 or 1), is_lines
+  end
+end
+
+local function put_over(from, to, is_lines)
+  local new = register
+  apply('c', from, to, is_lines)
+  local edge = new.is_lines and not is_lines and '\n' or ''
+  replace(caret, caret, edge .. new.text .. edge)
+  local is_inline = not (new.is_lines or is_lines or new.text:find('\n'))
+  caret = is_inline and caret + math.max(utf8.len(new.text) - 1, 0) or indent_end(caret + #edge)
+end
+
+local ON_SELECTION = { d = 'd', x = 'd', c = 'c', s = 'c', y = 'y' }
+
+--- Does a key of visual mode that is no motion. Returns whether typing follows.
+local function on_selection(key)
+  local operator = ON_SELECTION[key]
+  if operator then
+    local measure = take_selection()
+    return record(function()
+      return apply(operator, measure())
+    end)
+  elseif key == 'p' then
+    put_over(take_selection()())
+  elseif key == 'o' then
+    caret, visual.anchor = visual.anchor, caret
+  elseif key == 'i' or key == 'a' then
+    local from, to = word_object(key == 'a', read_key())
+    if from and to then
+      visual, caret = { anchor = from, is_lines = false }, to - 1
+    end
+  end
+end
+
+--- Reads one whole command of normal or visual mode and does it. Returns whether typing follows.
 local function command(first)
   local count, key = read_count(first)
-  column = (key == 'j' or key == 'k') and column or nil
+  local keeps_column = key == 'j' or key == 'k' or visual and ON_SELECTION[key]
+  column = keeps_column and column or nil
   if motions[key] then
     caret = motions[key](count or 1, nil, count) or caret
+  elseif visual and key:lower() ~= 'v' then
+    return on_selection(key)
+  elseif key == '.' and latest then
+    again(count)
+  elseif key == 'u' or key == 'ctrl+r' then
+    commands[key](count or 1)
   elseif commands[key] then
-    return commands[key](count or 1)
+    return record(commands[key], count or 1)
   elseif key:match('^[dcy]$') then
     local more, motion = read_count(read_key())
     count = (count or more) and math.min((count or 1) * (more or 1), MAX_COUNT)
-    return operate(key, motion, count)
+    return record(function(times)
+      return operate(key, motion, times)
+    end, count)
   end
 end
 
@@ -393,23 +511,37 @@ local is_normal, pending = false, nil
 local press
 
 local function switch(to_normal)
-  is_normal, pending = to_normal, nil
+  is_normal, pending, visual = to_normal, nil, nil
   ropewalk.clear_namespace(normal)
   if is_normal then
     ropewalk.on('key', function(event)
       return not is_always[event.key] and press(event)
     end, { namespace = normal, priority = -1 })
   end
-  buf.set_text('status', is_normal and 'NORMAL' or 'INSERT')
+end
+
+local function show()
+  local mode, from, to = is_normal and 'NORMAL' or 'INSERT', nil, nil
+  if visual then
+    mode, from, to = 'VISUAL', selected()
+    if visual.is_lines then
+      mode, from, to = 'VISUAL LINE', line_start(from), line_end(to)
+    end
+  end
+  buf.set_selection(from, to and to + 1)
+  buf.set_text('status', mode)
 end
 
 local function escape()
-  local was_busy = pending ~= nil or not is_normal
+  local was_busy = not not (pending or visual) or not is_normal
   if not is_normal then
+    if typing then
+      end_typing()
+    end
     caret = motions.h(1)
     switch(true)
   end
-  pending = nil
+  pending, visual = nil, nil
   return was_busy
 end
 
@@ -418,7 +550,7 @@ local function feed(key)
   origin = caret
   local is_ours = utf8.len(key) == 1 or motions[key] or commands[key]
   local running = pending or is_ours and coroutine.create(command)
-  pending = nil
+  pending, visual = nil, running and visual
   if running then
     local _, is_typing = assert(coroutine.resume(running, key))
     if coroutine.status(running) == 'suspended' then
@@ -434,11 +566,13 @@ end
 function press(event)
   local text = buf.get_text('composer')
   chars, caret = split(text), buf.get_cursor()
+  -- A paste is no key, so only now is it seen to have ended the selection.
+  visual = text == present and visual
   -- A terminal gives Esc and a key that follows at once as Alt and that key.
   local after_escape = event.key:match('^alt%+(.)$')
   local is_taken = false
   if event.key == 'enter' then
-    undone, past, present = {}, {}, ''
+    undone, past, present, typing = {}, {}, '', nil
     switch(false)
   elseif event.key == 'esc' or after_escape then
     is_taken = escape()
@@ -446,15 +580,16 @@ function press(event)
   else
     is_taken = feed(event.key)
   end
-  if is_normal and at(caret) == '\n' then
+  if is_normal and not visual and at(caret) == '\n' then
     caret = motions.h(1)
   end
   if table.concat(chars) ~= text then
     buf.set_text('composer', table.concat(chars))
   end
   buf.set_cursor(caret)
+  show()
   return is_taken
 end
 
 ropewalk.keymap.set(always, press, { priority = -1 })
-switch(false)
+show()

@@ -11,6 +11,9 @@ pub struct Draft {
     pub text: String,
     /// How many characters are before the caret.
     pub cursor: usize,
+    /// The characters that an extension shows as selected, from the first to before the second.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection: Option<[usize; 2]>,
 }
 
 /// The keys that the client should send rather than handle.

@@ -22,6 +22,6 @@ pub const KEYS: &str = "\
 | `Alt+B`, `Alt+F`, `Ctrl+Left`, `Ctrl+Right` | Move by word |
 | `Ctrl+W`, `Alt+D` | Cut the word before or after the caret |
 | `Ctrl+U`, `Ctrl+K` | Cut to the start or end of the line |
-| `Ctrl+Y` | Put back what was cut |
+| `Ctrl+Y` | Put back what was cut or cleared |
 | `Ctrl+_` | Undo |
 ";

@@ -29,7 +29,7 @@ fn the_examples_do_what_the_page_says() {
     assert_has(editor.told(), &["Counting…\n\n2 words", "Hello, you!", "fetched"]);
     assert_eq!(project.results(), ["2 lines", "Blocked by an extension: deploys go through CI"]);
     assert_has(project.messages()[1].to_string(), &["Today is "]);
-    let mut draft = Draft { text: "hey".into(), cursor: 3 };
+    let mut draft = Draft { text: "hey".into(), cursor: 3, selection: None };
     assert!(press(&mut editor, "ctrl+s", &mut draft));
     assert_eq!(draft.text, "HEY");
     await_status(&mut editor, "loud · done · INSERT");

@@ -14,11 +14,12 @@ fn handlers_get_a_key_by_priority_until_one_takes_it() {
           return false
         end, {priority = 5})";
     let project = extended(&[low, high], []);
-    let (mut editor, mut draft) = (client(&project), Draft { text: "é".into(), cursor: 0 });
+    let (mut editor, mut draft) =
+        (client(&project), Draft { text: "é".into(), ..Draft::default() });
     assert_eq!(Vec::from_iter(claims(&editor).keys), ["alt+X", "ctrl+k", "f2"]);
     assert!(press(&mut editor, "ctrl+k", &mut draft));
     assert!(!press(&mut editor, "ctrl+k", &mut draft));
-    assert_eq!(draft, Draft { text: "é high low high".into(), cursor: 15 });
+    assert_eq!(draft, Draft { text: "é high low high".into(), cursor: 15, selection: None });
 }
 
 #[test]
@@ -69,7 +70,7 @@ fn vim_mode_edits_as_neovim_does() {
         assert!(press(&mut editor, "esc", &mut Draft::default()));
         let (head, tail) = before.split_once('|').unwrap();
         let text = format!("{head}{tail}").replace('⏎', "\n");
-        let mut draft = Draft { text, cursor: head.chars().count() };
+        let mut draft = Draft { text, cursor: head.chars().count(), selection: None };
         while !keys.is_empty() {
             let named = keys.strip_prefix('<').and_then(|it| it.split_once('>'));
             let (key, rest) = named.unwrap_or_else(|| keys.split_at(keys.ceil_char_boundary(1)));

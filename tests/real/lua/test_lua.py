@@ -1,6 +1,7 @@
 """Lua in the real terminal client, used by keys alone."""
 
 import os
+import re
 import signal
 import subprocess
 import unittest
@@ -49,6 +50,16 @@ class Terminal(unittest.TestCase):
             pane.expect("Got it.", INSERT)
             words = " ".join(f"wörd{n}" for n in range(100))
             self.assertEqual(pane.told()[-1]["content"], words)
+
+    def test_a_selection_shows_and_its_change_is_repeated(self) -> None:
+        with shell() as pane:
+            start_with_vim(pane)
+            pane.press("-l", "one two three\x1b0ve")
+            pane.expect("─ VISUAL ─")
+            reversed_word = re.compile(r"7m(\x1b\[\d+m)*one\x1b")
+            pane.wait("selection", lambda: reversed_word.search(pane.tmux("capture-pane", "-pe")))
+            pane.press("-l", "csix\x1bw.")
+            pane.expect("› six six three\n", NORMAL)
 
     def test_keys_wait_in_order_for_a_server_that_is_slow(self) -> None:
         with shell() as pane:

@@ -70,8 +70,10 @@ impl App {
     pub(super) fn compose(&mut self, input: &Input, now: Instant) {
         let (busy, empty) = (self.turn.is_some(), self.composer.is_empty());
         match input {
+            Input::Key((Char('c'), CTRL)) if !empty && !self.composer.is_searching() => {
+                self.composer.discard()
+            }
             Input::Key((Esc, _) | (Char('c'), CTRL)) if self.composer.dismiss() => {}
-            Input::Key((Char('c'), CTRL)) if !empty => self.composer.clear(),
             Input::Key((Esc, _) | (Char('c'), CTRL)) if busy => self.call(Call::Cancel),
             Input::Key((Char('c' | 'd'), CTRL)) if empty && !busy => {
                 self.effects.push(Effect::Exit)

@@ -62,6 +62,18 @@ fn ctrl_c_clears_then_cancels_then_exits() {
 }
 
 #[test]
+fn ctrl_c_clears_under_a_picker_too_and_can_be_undone() {
+    let mut rig = Rig::new(80, 24);
+    rig.types("see @m");
+    offer(&mut rig, "see @m", "@m", &["@main.rs"]);
+    rig.press(Char('c'), CTRL);
+    assert_eq!(rig.caret_row(), "› Ask anything");
+    assert!(!rig.shown().contains("main.rs"));
+    rig.press(Char('_'), CTRL);
+    assert_eq!(rig.caret_row(), "› see @m");
+}
+
+#[test]
 fn enter_runs_a_picked_command_but_only_inserts_a_picked_path() {
     let mut rig = Rig::new(80, 24);
     rig.types("/m");

@@ -5,7 +5,7 @@ use ropewalk_protocol::{BufferChange, Claims, Draft, method};
 use super::*;
 
 fn draft(text: &str) -> Draft {
-    Draft { text: text.into(), cursor: text.chars().count() }
+    Draft { text: text.into(), cursor: text.chars().count(), selection: None }
 }
 
 fn sent(key: Option<&str>, text: &str) -> Call {
@@ -49,4 +49,19 @@ fn no_key_is_lost_when_the_server_dies() {
     rig.types("a!b!");
     rig.report(Report::Died { why: "killed".into() });
     assert_eq!(rig.caret_row(), "› a!b!");
+}
+
+#[test]
+fn a_selection_shows_reversed_until_the_next_edit() {
+    let mut rig = claiming("!");
+    let to = Draft { selection: Some([1, 4]), ..draft("é日\nab") };
+    rig.events([Event::Buffer(BufferChange::Composer { from: draft(""), to })]);
+    let reversed = |rig: &Rig| {
+        let screen = rig.terminal.screen();
+        let cells = (0..20).flat_map(|row| (0..60).filter_map(move |at| screen.cell(row, at)));
+        cells.filter(|cell| cell.inverse()).map(|cell| cell.contents()).collect::<String>()
+    };
+    assert_eq!(reversed(&rig), "日a");
+    rig.types("c");
+    assert_eq!(reversed(&rig), "");
 }

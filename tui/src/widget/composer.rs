@@ -52,14 +52,16 @@ impl Composer {
     }
 
     pub fn snapshot(&self) -> Draft {
-        Draft { text: self.draft(), cursor: self.field.before_caret().chars().count() }
+        let cursor = self.field.before_caret().chars().count();
+        Draft { text: self.draft(), cursor, selection: self.field.selection }
     }
 
-    pub fn restore(&mut self, Draft { text, cursor }: &Draft) {
+    pub fn restore(&mut self, Draft { text, cursor, selection }: &Draft) {
         if *text != self.draft() {
             self.field.set(text);
         }
         self.field.move_to(*cursor);
+        self.field.selection = *selection;
         self.dismiss();
     }
 
@@ -67,9 +69,11 @@ impl Composer {
         self.search.is_some()
     }
 
-    pub fn clear(&mut self) {
+    /// Empties the draft in a way that can be undone.
+    pub fn discard(&mut self) {
         self.walk = None;
-        self.set("");
+        self.field.cut_all();
+        self.dismiss();
     }
 
     /// Puts text that was not taken up back, ahead of the draft.
@@ -187,8 +191,8 @@ impl Composer {
 
     fn send(&mut self) -> Option<String> {
         let prompt = self.draft().trim_end().trim_start_matches('\n').to_owned();
-        self.field.numbered = false;
-        self.clear();
+        (self.field.numbered, self.walk) = (false, None);
+        self.set("");
         (!prompt.is_empty()).then_some(prompt)
     }
 

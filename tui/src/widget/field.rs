@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use crossterm::event::KeyCode::{Backspace, Char, Delete, End, Home, Left, Right};
+use ratatui::text::Span;
 use ratatui_textarea::{CursorMove, TextArea};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::credentials;
 use crate::render::text::{self, cells, span};
+use crate::render::theme::REVERSED;
 use crate::render::{Frame, Look, Row};
 use crate::terminal::input::{ALT, CTRL, Input, Key, NONE};
 
@@ -15,6 +17,8 @@ use crate::terminal::input::{ALT, CTRL, Input, Key, NONE};
 pub struct Field {
     /// Whether lines are shown with their numbers.
     pub numbered: bool,
+    /// The characters that are shown as selected, until the next edit.
+    pub selection: Option<[usize; 2]>,
     secret: bool,
     area: Box<TextArea<'static>>,
 }
@@ -51,7 +55,14 @@ impl Field {
         self.insert(text);
     }
 
+    pub fn cut_all(&mut self) {
+        self.selection = None;
+        self.area.select_all();
+        self.area.cut();
+    }
+
     pub fn insert(&mut self, text: &str) {
+        self.selection = None;
         self.area.insert_str(text.replace("\r\n", "\n").replace('\r', "\n"));
     }
 
@@ -77,6 +88,7 @@ impl Field {
     }
 
     fn key(&mut self, key: Key) {
+        self.selection = None;
         let (before, after) = self.around_caret();
         // At either end of a line, the step is the line break.
         let length = |grapheme: Option<&str>| grapheme.map_or(1, |g| g.chars().count());
@@ -138,12 +150,24 @@ impl Field {
                 (0, 0) => span("› ", theme.accent.bold()),
                 _ => "  ".into(),
             };
-            let mut row = Row::from(vec![lead, lines[*line][range.clone()].to_owned().into()]);
+            let mut row = Row::from(lead);
+            row.extend(self.spans(&lines, *line, range.clone()));
             row.extend(self.is_empty().then(|| span(placeholder, theme.faint)));
             row
         };
         let rows = rows.iter().skip(first).take(height).map(row).collect();
         Frame { rows, caret: Some((caret.0 - first, margin + caret.1)) }
+    }
+
+    /// The `bytes` of one of `lines`, with the selection reversed.
+    fn spans(&self, lines: &[String], line: usize, bytes: Range<usize>) -> Vec<Span<'static>> {
+        let text = &lines[line][bytes.clone()];
+        let Some([from, to]) = self.selection else { return vec![text.to_owned().into()] };
+        let above: usize = lines[..line].iter().map(|it| it.chars().count() + 1).sum();
+        let start = above + lines[line][..bytes.start].chars().count();
+        let (text, after) = split(text, to.saturating_sub(start));
+        let (before, within) = split(text, from.saturating_sub(start));
+        vec![before.to_owned().into(), span(within, REVERSED), after.to_owned().into()]
     }
 
     fn margin(&self) -> usize {

@@ -249,6 +249,10 @@ fn buffers(api: &Api) -> Result<()> {
         })?;
     }
     api.define("buf.get_cursor", |_, it, ()| Ok(it.shared.buffers.cursor()))?;
+    api.define("buf.set_selection", |_, it, (from, to): (Option<usize>, Option<usize>)| {
+        it.shared.buffers.compose(|draft| draft.selection = from.zip(to).map(Into::into));
+        Ok(())
+    })?;
     api.define("buf.set_cursor", |_, it, cursor: i64| {
         it.shared.buffers.compose(|draft| draft.cursor = cursor.try_into().unwrap_or(0));
         Ok(())

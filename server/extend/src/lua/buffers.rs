@@ -63,7 +63,8 @@ impl Buffers {
         let whole = |old: &str| if append { format!("{old}{text}") } else { text.clone() };
         match buffer {
             Buffer::Composer => self.compose(|draft| {
-                (draft.text, draft.cursor) = (whole(&draft.text).replace('\r', ""), usize::MAX);
+                let text = whole(&draft.text).replace('\r', "");
+                *draft = Draft { text, cursor: usize::MAX, selection: None };
             }),
             Buffer::Status(owner) => {
                 let status = &mut self.texts.lock().unwrap().status;
