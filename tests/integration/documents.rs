@@ -141,3 +141,45 @@ fn an_action_on_a_selection_carries_its_text_and_diagnostics() {
         editor.heard("window/showMessage").iter().any(|it| it["message"] == "Ropewalk: Done.")
     });
 }
+
+#[test]
+fn helix_is_asked_for_one_split_however_often_a_document_is_shown() {
+    let project = Project::new(&[], []);
+    let mut editor = Editor::start(&project, Kind::Helix);
+    let chat = editor.open_with("ropewalk.chat");
+    let review = editor.open_with("ropewalk.review");
+    editor.open_with("ropewalk.chat");
+    [chat, review].iter().for_each(|path| editor.close(path));
+    editor.open_with("ropewalk.chat");
+    let shown = editor.heard("window/showDocument");
+    assert_eq!(Vec::from_iter(shown.iter().map(|it| &it["takeFocus"])), [false, true, true, false]);
+}
+
+#[test]
+fn the_chat_shows_sub_agents_at_work_and_keeps_what_a_cancel_left_unsent() {
+    let delegate = Step::call("delegate", json!({"task": "Look", "agent": "senior-developer"}));
+    let steps = [
+        delegate.usage(25_000, 0),
+        Step::call("ls", json!({})).usage(40_000, 0),
+        Step::text("First this.\nThen that.").hang(),
+    ];
+    let project = Project::new(&[], steps);
+    let config = project.home.join("config.yaml");
+    let priced = r#"100000,"price":{"input":2,"output":2}"#;
+    project.write(&config, project.read(&config).replace(":200000", &format!(":{priced}")));
+    let mut editor = Editor::start(&project, Kind::Helix);
+    let chat = editor.open_with("ropewalk.chat");
+    editor.ask("go");
+    let working = "- ○ **delegate** senior-developer: Look\n  - Then that.\n";
+    editor.wait_until(|editor| editor.text(&chat).contains(working));
+    assert_has(editor.text(&chat), &["25% full · $0.13"]);
+
+    ["and this", "/login mock sesame", "/undo"].into_iter().for_each(|text| editor.ask(text));
+    editor.execute("ropewalk.cancel", json!([])).unwrap();
+    editor.wait_until(|editor| editor.text(&chat).contains("Stopped."));
+    assert_has(
+        json!(editor.heard("window/showMessage")).to_string(),
+        &["queued for the next step"],
+    );
+    assert_has(editor.text(&chat), &["Not sent:\n```\nand this\n/undo\n```"]);
+}

@@ -115,7 +115,7 @@ export class Chat {
     try {
       await this.server.call("prompt", { text, focus: focus() });
     } catch (error) {
-      this.post({ type: "compose", unsent: text });
+      this.store.dispatch({ type: "unsent", text });
       throw error;
     }
   }

@@ -10,6 +10,8 @@ export interface Conversation {
   obstacle?: Obstacle;
   /** What the turn is doing; absent between turns. */
   activity?: string;
+  /** Slow work, such as a pipeline's phase. It says more than `activity`. */
+  progress?: string;
   entries: Entry[];
   requests: Waiting[];
   /** Messages that were sent during a turn and are not taken up yet. */
@@ -55,8 +57,11 @@ export const EMPTY: Conversation = { entries: [], requests: [], queued: [] };
 /** The end of a running command's output that is kept; `tool_end` brings the rest. */
 const LIVE_OUTPUT = 4000;
 
+/** A pipeline's progress stays while its agents work, and whatever the user does meanwhile. */
+const WORK = /^(tool_|request|usage|verdict|queued)/;
+
 export function fold(state: Conversation, event: Event): Conversation {
-  return { ...state, ...changes(state, event) };
+  return { ...state, progress: WORK.test(event.type) ? state.progress : undefined, ...changes(state, event) };
 }
 
 function changes(state: Conversation, event: Event): Partial<Conversation> {
@@ -78,13 +83,17 @@ function changes(state: Conversation, event: Event): Partial<Conversation> {
     case "status":
       return { status: event };
     case "usage":
-      return { usage: event };
+      return {
+        usage: event.delegated ? { ...(state.usage ?? { ...event, input: 0 }), cost: event.cost } : event,
+      };
     case "turn_start":
       return { activity: "Working" };
     case "progress":
-      return doing(
-        event.total ? `${event.label} ${Math.floor((100 * event.done) / event.total)}%` : event.label,
-      );
+      return {
+        progress: event.total
+          ? `${event.label} ${Math.floor((100 * event.done) / event.total)}%`
+          : event.label,
+      };
     case "queued":
       return { queued: [...queued, event.text] };
     case "user":

@@ -9,8 +9,8 @@ export type ToView =
   /** Where the user is in the editor, such as `cart.js:4-9`. */
   | { type: "place"; place: string }
   | { type: "completions"; text: string; completions: Completions }
-  /** Focuses the composer. `unsent` is a message that the server refused. */
-  | { type: "compose"; unsent?: string };
+  /** Focuses the composer. */
+  | { type: "compose" };
 
 export type FromView =
   | { type: "ready" | "cancel" }

@@ -6,7 +6,7 @@ export type ServerEvent =
   | { type: "session"; id: string; history: ServerEvent[] }
   | ({ type: "status" } & Status)
   | { type: "turn_start" }
-  | { type: "user" | "text" | "thinking" | "output"; text: string }
+  | { type: "user" | "text" | "thinking" | "output" | "unsent"; text: string }
   | { type: "tool_start"; id: string; name: string; summary: string }
   | { type: "tool_output"; id: string; text: string }
   | { type: "tool_end"; id: string; status: ToolStatus; output: string; diffs: FileDiff[] }
@@ -36,6 +36,7 @@ export interface Usage {
   input: number;
   output: number;
   cost: number | null;
+  delegated: boolean;
 }
 
 export interface Request {

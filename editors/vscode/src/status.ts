@@ -8,11 +8,12 @@ function describe({
   obstacle,
   requests: [request],
   activity,
+  progress,
   status,
 }: Conversation): [text: string, tooltip: string] {
   if (obstacle) return ["$(circle-slash) Ropewalk", obstacle.text];
   if (request) return ["$(bell-dot) Ropewalk is waiting", request.title];
-  if (activity) return ["$(loading~spin) Ropewalk", `${activity}…`];
+  if (activity) return ["$(loading~spin) Ropewalk", `${progress ?? activity}…`];
   if (!status) return ["$(comment-discussion) Ropewalk", "Open the chat"];
   return [`$(comment-discussion) Ropewalk: ${status.mode}`, `${status.provider} ${status.model}`];
 }

@@ -23,10 +23,9 @@ export function Composer({ conversation }: { conversation: Conversation }) {
           : undefined,
       );
     }
-    if (message.type === "compose" && box.current) {
-      box.current.value ||= message.unsent ?? "";
-      box.current.focus();
-    }
+    if (message.type === "compose") box.current?.focus();
+    if (message.type === "event" && message.event.type === "unsent" && box.current)
+      box.current.value = `${message.event.text}\n${box.current.value}`.trimEnd();
   });
   // VS Code focuses the page, and only when the user asks for the view.
   useLayoutEffect(() => {

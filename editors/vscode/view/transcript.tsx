@@ -9,7 +9,7 @@ import { Markdown, withCode } from "./markdown";
 const MARKS = { running: "•", done: "✓", failed: "✗", denied: "⊘", not_started: "⊘", interrupted: "⊘" };
 
 export function Transcript({
-  conversation: { entries, queued, activity, requests, obstacle },
+  conversation: { entries, queued, activity, progress, requests, obstacle },
 }: {
   conversation: Conversation;
 }) {
@@ -26,7 +26,7 @@ export function Transcript({
             {text}
           </div>
         ))}
-        {activity && !requests.length && <div class="activity">{activity}…</div>}
+        {activity && !requests.length && <div class="activity">{progress ?? activity}…</div>}
       </div>
     </main>
   );

@@ -124,11 +124,25 @@ impl Agent {
             let changed =
                 cx.changes.changed().iter().map(|it| self.workspace.paths.show(it)).collect();
             next = self.running.with(|running| {
-                let next = running.as_mut()?.queue.pop_front().filter(|_| outcome == Outcome::Done);
+                let queue = &mut running.as_mut()?.queue;
+                if outcome != Outcome::Done {
+                    self.give_back(&cx, std::mem::take(queue));
+                }
+                let next = queue.pop_front();
                 running.take_if(|_| next.is_none());
                 self.events.send(Event::TurnEnd { outcome, error, changed });
                 next
             });
+        }
+    }
+
+    /// Leaves out the commands that may hold a key.
+    fn give_back(&self, cx: &Context, queue: VecDeque<Input>) {
+        let is_open = |(name, _)| commands::find(self, name).is_ok_and(|it| !it.is_secret);
+        let texts = queue.iter().map(|input| input.text.as_str());
+        let texts: Vec<_> = texts.filter(|it| commands::parse(it).is_none_or(is_open)).collect();
+        if !texts.is_empty() {
+            self.events.send(Event::Unsent { text: cx.secrets.hide(texts.join("\n")) });
         }
     }
 }

@@ -148,7 +148,8 @@ async fn reply(cx: &Context, model: &Model, history: &mut History) -> Result<Rep
     if !is_empty {
         history.push(Entry::Reply { message, tokens: input + output })?;
     }
-    events.send(Event::Usage(Usage { input, cached, output, cost: cx.turn.account.state().cost }));
+    let (cost, delegated) = (cx.turn.account.state().cost, cx.is_sub_agent());
+    events.send(Event::Usage(Usage { input, cached, output, cost, delegated }));
     Ok(match stop {
         Stop::Refused => return Err("the model or its provider's filter declined; reword the request, or go back with /tree".into()),
         _ if !calls.is_empty() => Reply::Calls(calls),

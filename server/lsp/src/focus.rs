@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use lsp_types::{Position, Range, Url};
+use lsp_types::{MessageType, Position, Range, Url};
 use ropewalk_agent::{Input, Result};
 use ropewalk_protocol::method::Focus;
 use ropewalk_protocol::{Answer, Question, fenced};
@@ -19,6 +19,13 @@ pub(crate) struct Attention(Mutex<Option<(Url, Option<Range>)>>);
 impl Attention {
     pub(crate) fn get(&self) -> Option<(Url, Option<Range>)> {
         self.0.lock().unwrap().clone()
+    }
+
+    /// A selection goes with one message only.
+    fn deselect(&self) {
+        if let Some((_, Some(range))) = &mut *self.0.lock().unwrap() {
+            range.end = range.start;
+        }
     }
 }
 
@@ -51,12 +58,10 @@ impl Server {
         for folder in self.workspace.paths.other_folders() {
             context += &format!("\n[Also in the workspace: {}]", folder.display());
         }
-        self.attention
-            .0
-            .lock()
-            .unwrap()
-            .iter_mut()
-            .for_each(|(_, range)| *range = range.map(|it| Range::new(it.start, it.start)));
+        self.attention.deselect();
+        if self.is_plain() && agent.is_busy() && !text.starts_with('/') {
+            self.message(MessageType::INFO, "queued for the next step");
+        }
         agent.prompt(Input { text, context, images: Vec::new() })
     }
 

@@ -56,7 +56,7 @@ pub enum Event {
         level: Level,
         text: String,
     },
-    /// Slow work outside a tool, such as a download. Lasts until any other event.
+    /// Slow work outside a tool, such as a download. See [`Event::ends_progress`].
     Progress {
         label: String,
         done: u64,
@@ -72,6 +72,10 @@ pub enum Event {
     /// Answers a claimed key. One that was not `handled` does what it usually does.
     Key {
         handled: bool,
+    },
+    /// The messages that were still queued when the turn was cancelled or failed, a line apart.
+    Unsent {
+        text: String,
     },
     /// `changed` names the files that the turn really changed.
     TurnEnd {
@@ -121,6 +125,9 @@ pub struct Usage {
     pub output: u64,
     /// In US dollars; absent while no priced model was used.
     pub cost: Option<f64>,
+    /// The request was a sub-agent's, so its tokens say nothing of the session's context.
+    #[serde(default)]
+    pub delegated: bool,
 }
 
 /// How much happens unasked, from least to most.
@@ -159,6 +166,28 @@ pub enum Outcome {
     Done,
     Cancelled,
     Failed,
+}
+
+impl Event {
+    /// A pipeline's progress stays while its agents work.
+    pub fn ends_progress(&self) -> bool {
+        !matches!(
+            self,
+            Self::ToolStart { .. }
+                | Self::ToolOutput { .. }
+                | Self::ToolEnd { .. }
+                | Self::Usage(_)
+                | Self::Request(_)
+                | Self::RequestEnd { .. }
+        )
+    }
+}
+
+impl Usage {
+    /// Keeps the session's cost, and the tokens of its own latest request.
+    pub fn follow(&mut self, next: &Self) {
+        if next.delegated { self.cost = next.cost } else { self.clone_from(next) }
+    }
 }
 
 impl Mode {

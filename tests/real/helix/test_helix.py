@@ -116,6 +116,21 @@ class Helix(unittest.TestCase):
             self.assertFalse((pane.project / "NOTES.md").exists())
             self.assertIn("class Total", (pane.project / "test_prices.py").read_text())
 
+    def test_the_chat_keeps_to_one_split_and_x_leaves_it(self) -> None:
+        with shell({"text": "Hello there."}, columns=170) as pane:
+            start(pane, "prices.py")
+            pane.press("Space", "I")
+            pane.expect("mock · coder · suggest")
+            pane.press("Space", "I")
+            ask(pane, "Hello")
+            pane.expect("Hello there.", "chat.ropewalk.md [+]")
+            self.assertEqual(pane.screen().count("## Hello"), 1)
+            pane.send(":q")
+            pane.send(":q")
+            pane.expect("1 unsaved buffer")
+            pane.send(":x")
+            pane.expect_shell()
+
     def test_the_terminal_client_in_the_next_pane_edits_an_unsaved_buffer(self) -> None:
         with shell(
             call("edit", path="crlf.py", old="draft", new="final\nmore"),

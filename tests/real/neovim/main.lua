@@ -7,7 +7,16 @@ local Editor = require('editor')
 local version = vim.version()
 local passed, failed = 0, 0
 
-for _, suite in ipairs({ 'plain', 'story', 'requests', 'buffers', 'diagnostics', 'actions' }) do
+for _, suite in ipairs({
+  'plain',
+  'story',
+  'requests',
+  'buffers',
+  'diagnostics',
+  'actions',
+  'turns',
+  'setup',
+}) do
   for _, scenario in ipairs(require(suite)) do
     local name = ('%s: %s'):format(suite, scenario.name)
     if name:find(arg[1] or '') then

@@ -141,8 +141,25 @@ scene(
     await editor.chat.getByText("And so on").waitFor();
     await editor.typeAtEnd("cart.js", " and more");
     await editor.text("cart.js").getByText(`${TYPED_LATER} and more`).waitFor();
+    await editor.ask("queued");
+    await editor.composer.fill("draft");
+    await editor.chat.getByTitle("Waits for the next step").waitFor();
     await editor.button("Stop").click();
     await editor.replied("Stopped.");
+    assert.equal(await editor.composer.inputValue(), "queued\ndraft");
+    await editor.composer.clear();
+  },
+);
+
+scene(
+  "a pipeline's phase stays in sight while its agents work",
+  [{ text: "Planning away", hang: true }],
+  async (editor) => {
+    await editor.ask('/orchestrate "tidy up" micro');
+    await editor.chat.getByText("Planning away").waitFor();
+    await editor.chat.getByText("Build: planning").waitFor();
+    await editor.button("Stop").click();
+    await editor.replied("goes on from here");
   },
 );
 

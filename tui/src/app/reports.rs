@@ -50,22 +50,12 @@ impl App {
     }
 
     fn event(&mut self, event: Event, now: Instant) {
-        // A pipeline's progress stays while its agents work.
-        let is_work = matches!(
-            event,
-            Event::ToolStart { .. }
-                | Event::ToolOutput { .. }
-                | Event::ToolEnd { .. }
-                | Event::Usage(_)
-                | Event::Request(_)
-                | Event::RequestEnd { .. }
-        );
-        self.progress.take_if(|_| !is_work);
+        self.progress.take_if(|_| event.ends_progress());
         let muted = take(&mut self.muted);
         match event {
             Event::Session { id, name, history } => self.open(id, name, history),
             Event::Status(status) => (self.status, self.muted) = (Some(status), muted),
-            Event::Usage(usage) => self.usage = usage,
+            Event::Usage(usage) => self.usage.follow(&usage),
             Event::Progress { label, done, total } => {
                 self.progress = Some(match total {
                     Some(total) if total > 0 => format!("{label} {}", status::gauge(done, total)),
@@ -170,12 +160,7 @@ impl App {
         self.usage = Usage::default();
         self.transcript.settle();
         self.transcript.push(Entry::Header { session: name.or(used.then_some(id)) });
-        for event in history {
-            match event {
-                Event::Usage(usage) => self.usage = usage,
-                event => self.transcript.apply(event),
-            }
-        }
+        history.into_iter().for_each(|event| self.transcript.apply(event));
         self.transcript.settle();
     }
 }

@@ -20,7 +20,7 @@ fn at_work(columns: u16) -> Rig {
         tool_start("read", "total.rs"),
         tool_end("total.rs", "fn total() -> f64 {", vec![]),
         text("`total` rounds **each line** before it adds them up, so long invoices drift.\n"),
-        Event::Usage(Usage { input: 9000, cached: 0, output: 300, cost: Some(0.031) }),
+        Event::Usage(Usage { input: 9000, output: 300, cost: Some(0.031), ..Usage::default() }),
         tool_start("edit", "total.rs"),
     ]);
     rig

@@ -44,6 +44,12 @@ function M.code_window()
   return vim.iter(candidates):filter(api.nvim_win_is_valid):find(holds_code) or current
 end
 
+---@param text string
+---@return string As a window's bar must have it to show `text`.
+local function literal(text)
+  return (vim.fn.strtrans(text):gsub('%%', '%%%%'))
+end
+
 local function heading()
   local status, usage, progress = state.status or {}, state.usage or {}, state.progress
   local parts = {}
@@ -53,12 +59,12 @@ local function heading()
     parts[#parts + 1] = ('%d%% full'):format(100 * (usage.input + usage.output) / status.window)
   end
   parts[#parts + 1] = usage.cost and ('$%.2f'):format(usage.cost)
-  if progress then
-    local share = progress.total and (' %d%%'):format(100 * progress.done / progress.total)
-    parts = { progress.label .. (share or '') }
+  local doing = state.doing() or 'Ropewalk'
+  if progress and not state.request() then
+    local share = (progress.total or 0) > 0 and 100 * progress.done / progress.total
+    doing = progress.label .. (share and (' %d%%'):format(share) or '')
   end
-  local facts = vim.fn.strtrans(table.concat(parts, ' · ')):gsub('%%', '%%%%')
-  return (' %s  %%=%%<%s '):format(state.doing() or 'Ropewalk', facts)
+  return (' %s  %%=%%<%s '):format(literal(doing), literal(table.concat(parts, ' · ')))
 end
 
 ---Rewrites the conversation from its first changed row on.

@@ -31,6 +31,20 @@ local function draft()
   return vim.trim(table.concat(api.nvim_buf_get_lines(buf, 0, -1, true), '\n'))
 end
 
+---Puts messages that were not taken up back, ahead of the draft.
+---@param text string
+function M.give_back(text)
+  local lines = api.nvim_buf_get_lines(M.buffer(), 0, -1, true)
+  api.nvim_buf_set_lines(
+    buf,
+    0,
+    vim.deep_equal(lines, { '' }) and 1 or 0,
+    true,
+    vim.split(text, '\n')
+  )
+  M.select(nil)
+end
+
 ---What the keys do now, for the status line.
 ---@return string
 function M.hint()

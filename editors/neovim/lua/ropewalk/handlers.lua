@@ -45,6 +45,8 @@ function M.absorb(event)
   elseif event.type == 'request' or event.type == 'request_end' or event.type == 'exit' then
     card.draw()
     inline.draw()
+  elseif event.type == 'unsent' then
+    require('ropewalk.composer').give_back(event.text)
   elseif event.type == 'action' and actions[event.action] then
     actions[event.action](event)
   end

@@ -42,11 +42,10 @@ function M.send(text, focus)
     server.request('ropewalk/answer', { id = request.id, choice = text })
   elseif server.running() then
     chat.open()
-    if state.activity then
-      local is_command = vim.startswith(text, '/')
-      server.tell(
-        is_command and "most commands wait for the turn's end" or 'queued for the next step'
-      )
+    if state.activity and vim.startswith(text, '/') then
+      server.tell("most commands wait for the turn's end")
+    elseif state.activity then
+      require('ropewalk.handlers').absorb({ type = 'queued', text = text })
     end
     server.request('ropewalk/prompt', { text = text, focus = focus })
   end

@@ -21,7 +21,7 @@
 ---@field diffs? ropewalk.Diff[]
 ---@field verdicts table<integer, 'accept'|'reject'> What the user has said of each hunk so far.
 
----A `ropewalk/event`, or one of the plugin's own: `refusal` (with `text`) and `exit`.
+---A `ropewalk/event`, or one of the plugin's own: `refusal` and `queued` (with `text`), and `exit`.
 ---@alias ropewalk.Event { type: string, [string]: any }
 
 ---@class ropewalk.State
@@ -43,13 +43,20 @@ local activities = {
   text = 'writing',
 }
 
+-- A pipeline's progress stays while its agents work.
+local work = { 'tool_start', 'tool_output', 'tool_end', 'usage', 'request', 'request_end' }
+
 ---@param event ropewalk.Event
 function M.absorb(event)
   local kind, fields = event.type, event --[[@as any]]
   M.activity = activities[kind] or M.activity
-  M.progress = kind == 'progress' and fields or nil
-  if kind == 'status' then
+  M.progress = vim.list_contains(work, kind) and M.progress or nil
+  if kind == 'progress' then
+    M.progress = fields
+  elseif kind == 'status' then
     M.status = fields
+  elseif kind == 'usage' and event.delegated then
+    M.usage = vim.tbl_extend('force', M.usage or {}, { cost = event.cost })
   elseif kind == 'usage' then
     M.usage = fields
   elseif kind == 'session' then

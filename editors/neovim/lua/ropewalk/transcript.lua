@@ -17,11 +17,14 @@ local OUTPUT_BYTES = 4096
 ---@field text string
 ---@field call? string The rest are a tool's.
 ---@field title? string
+---@field agent? string A sub-agent's mark, such as `[api-tester] `.
 ---@field status? string
 ---@field rows? ropewalk.Row[] Kept until the block changes.
 
 ---@type ropewalk.Block[]
 local blocks = {}
+---@type string[] Messages that were sent during a turn, and are not taken up yet.
+local queued = {}
 
 ---@type table<string, { group?: string, sign?: [string, string] }>
 local looks = {
@@ -73,6 +76,13 @@ end
 ---@param event ropewalk.Event
 function M.absorb(event)
   local kind, last = event.type, blocks[#blocks]
+  if kind == 'queued' then
+    table.insert(queued, event.text)
+  elseif kind == 'user' and not vim.startswith(event.text, '/') then
+    table.remove(queued, 1)
+  elseif kind == 'unsent' or kind == 'refusal' or kind == 'exit' then
+    queued = {}
+  end
   if kind == 'session' then
     blocks = {}
     vim.tbl_map(M.absorb, event.history)
@@ -89,6 +99,7 @@ function M.absorb(event)
     add('tool', '')
     local block = blocks[#blocks]
     block.call, block.title, block.status = event.id, title(event.name, event.summary), 'running'
+    block.agent = event.id:find('/') and event.summary:match('^%b[] ')
   elseif kind == 'tool_output' then
     local block = tool(event.id)
     block.text = (block.text .. event.text):sub(-OUTPUT_BYTES)
@@ -96,7 +107,8 @@ function M.absorb(event)
     local block = tool(event.id)
     block.status = event.status == 'done' and 'done' or 'failed'
     if #event.diffs > 0 then
-      block.title = title(event.diffs[1].change, state.summary(event.diffs[1]))
+      local diff = event.diffs[1]
+      block.title = title(diff.change, (block.agent or '') .. state.summary(diff))
     elseif block.status == 'failed' or block.text ~= '' then
       block.text = event.output
     end
@@ -149,6 +161,9 @@ function M.rows()
       table.insert(rows, GAP)
     end
     vim.list_extend(rows, block.rows)
+  end
+  for _, text in ipairs(queued) do
+    vim.list_extend(rows, { GAP, { text = title('queued', text), group = 'RopewalkQuiet' } })
   end
   return rows
 end

@@ -60,7 +60,7 @@ pub struct Command {
     /// Whether it runs at once during a turn, instead of waiting for the end.
     pub alongside: bool,
     /// Whether its arguments may hold a credential, and so are never shown.
-    is_secret: bool,
+    pub(crate) is_secret: bool,
     run: Run,
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use lsp_types::*;
 use ropewalk_agent::Result;
-use ropewalk_protocol::{Question, Request, fenced, printable};
+use ropewalk_protocol::{Question, Request, Usage, fenced, printable};
 
 use super::Kind;
 use crate::server::Server;
@@ -25,11 +25,18 @@ impl Server {
         let request = self.waiting().map(|waiting| describe(&waiting.request)).unwrap_or_default();
         let status = self.started().map(|agent| agent.status()).unwrap_or_default();
         let transcript = self.screen.transcript.lock().unwrap();
-        let activity =
-            transcript.activity.as_ref().filter(|_| request.is_empty()).map(|it| format!("{it}…"));
-        let parts =
-            [status.provider, status.model, status.mode.to_string()].into_iter().chain(activity);
-        let status = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ");
+        let Usage { input, output, cost, .. } = transcript.usage;
+        let filled = status.window.and_then(|window| (100 * (input + output)).checked_div(window));
+        let parts = [
+            Some(status.provider),
+            Some(status.model),
+            Some(status.mode.to_string()),
+            filled.filter(|_| input > 0).map(|share| format!("{share}% full")),
+            cost.map(|cost| format!("${cost:.2}")),
+            transcript.activity().filter(|_| request.is_empty()).map(|it| format!("{it}…")),
+        ];
+        let parts: Vec<_> = parts.into_iter().flatten().filter(|part| !part.is_empty()).collect();
+        let status = parts.join(" · ");
         format!(
             "{draft}{gap}{RULE}\n{}\n{}{}",
             printable(&status),

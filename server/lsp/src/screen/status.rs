@@ -90,7 +90,7 @@ pub(super) async fn report(server: Arc<Server>, mut changes: watch::Receiver<()>
     let supported = window.is_some_and(|window| window.work_done_progress == Some(true));
     let (mut shown, mut turns) = (None, 0);
     while supported && changes.changed().await.is_ok() {
-        let activity = server.screen.transcript.lock().unwrap().activity.clone();
+        let activity = server.screen.transcript.lock().unwrap().activity();
         let waiting = server.waiting().map(|it| format!("waiting: {}", it.request.title));
         let message = waiting.or(activity).map(|it| printable(&it).into_owned());
         turns += i32::from(shown.is_none() && message.is_some());

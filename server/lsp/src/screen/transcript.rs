@@ -1,8 +1,8 @@
 //! The conversation as Markdown, built from events.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
-use ropewalk_protocol::{Event, Outcome, ToolStatus, printable};
+use ropewalk_protocol::{Event, Outcome, ToolStatus, Usage, fenced, printable, without_styles};
 
 const KEPT_EXCHANGES: usize = 30;
 /// Editors do not scroll to follow an edit, so a running reply shows only its last lines.
@@ -13,14 +13,23 @@ const MAX_SUMMARY: usize = 100;
 pub(super) struct Transcript {
     /// Newest first.
     exchanges: VecDeque<Exchange>,
-    /// The calls that have not ended, by id.
-    running: HashMap<String, String>,
+    /// The calls that have not ended, oldest first.
+    running: Vec<Call>,
     /// What the turn is doing. `None` between turns.
-    pub activity: Option<String>,
+    activity: Option<String>,
+    progress: Option<String>,
+    pub usage: Usage,
     /// What was said since the last tool call.
     pub answer: String,
     /// Whether any turn has changed files.
     pub has_changes: bool,
+}
+
+struct Call {
+    id: String,
+    title: String,
+    /// The last line of a command's output, or of a sub-agent's words.
+    latest: String,
 }
 
 #[derive(Default)]
@@ -32,10 +41,12 @@ struct Exchange {
 
 impl Transcript {
     pub(super) fn absorb(&mut self, event: &Event) {
+        self.progress.take_if(|_| event.ends_progress());
         match event {
             Event::Session { history, .. } => {
-                self.exchanges.clear();
+                (self.exchanges, self.usage) = Default::default();
                 history.iter().for_each(|event| self.absorb(event));
+                self.running.clear();
             }
             Event::TurnStart => {
                 (self.activity, self.answer) = (Some("working".into()), String::new())
@@ -44,23 +55,39 @@ impl Transcript {
                 self.exchanges.push_front(Exchange { prompt: text.clone(), ..Exchange::default() });
                 self.exchanges.truncate(KEPT_EXCHANGES);
             }
-            Event::Text { text } | Event::Output { text } => {
+            Event::Text { text } => {
                 self.answer += text;
                 self.add(true, text);
                 self.doing("writing");
             }
+            Event::Output { text } => {
+                self.answer.clone_from(text);
+                self.paragraph(text);
+            }
+            Event::Unsent { text } => self.paragraph(&format!("Not sent:\n{}", fenced("", text))),
+            Event::Usage(usage) => self.usage.follow(usage),
             Event::Thinking { .. } => self.doing("thinking"),
             Event::Progress { label, done, total: Some(total @ 1..) } => {
-                self.doing(&format!("{label} {}%", done * 100 / total))
+                self.progress = Some(format!("{label} {}%", done * 100 / total))
             }
-            Event::Progress { label, .. } => self.doing(label),
+            Event::Progress { label, .. } => self.progress = Some(label.clone()),
             Event::ToolStart { id, name, summary } => {
                 self.answer.clear();
-                self.running.insert(id.clone(), format!("**{name}** {}", brief(summary)));
+                let title = format!("**{name}** {}", brief(summary));
+                self.running.push(Call { id: id.clone(), title, latest: String::new() });
                 self.doing(&format!("{name} {}", brief(summary)));
             }
+            Event::ToolOutput { id, text } => {
+                if let Some(Call { latest, .. }) = self.running.iter_mut().find(|it| it.id == *id) {
+                    *latest += text;
+                    let start = latest.trim_end().rfind(['\n', '\r']).map_or(0, |at| at + 1);
+                    let fitting = latest.len().saturating_sub(MAX_SUMMARY);
+                    latest.drain(..latest.ceil_char_boundary(start.max(fitting)));
+                }
+            }
             Event::ToolEnd { id, status, output, diffs } => {
-                let call = self.running.remove(id).unwrap_or_default();
+                let ended = self.running.extract_if(.., |call| call.id == *id);
+                let call: String = ended.map(|call| call.title).collect();
                 let counts =
                     diffs.iter().map(|it| format!(" +{} −{}", it.counts().0, it.counts().1));
                 self.item(&(call + &counts.collect::<String>()));
@@ -78,9 +105,15 @@ impl Transcript {
                 }
                 self.has_changes |= !changed.is_empty();
                 self.activity = None;
+                self.running.clear();
             }
             _ => {}
         }
+    }
+
+    /// `None` between turns.
+    pub(super) fn activity(&self) -> Option<String> {
+        self.progress.iter().chain(&self.activity).next().cloned()
     }
 
     pub(super) fn markdown(&self) -> String {
@@ -107,6 +140,10 @@ impl Transcript {
             if !body.is_empty() {
                 markdown += &format!("\n{body}\n{}", if is_open { "```\n" } else { "" });
             }
+            if age == 0 && !self.running.is_empty() {
+                markdown += "\n";
+                markdown.extend(self.running.iter().map(Call::markdown));
+            }
         }
         printable(&markdown).into()
     }
@@ -117,6 +154,11 @@ impl Transcript {
 
     fn item(&mut self, text: &str) {
         self.add(false, &format!("- {text}\n"));
+    }
+
+    fn paragraph(&mut self, text: &str) {
+        self.add(false, "");
+        self.add(true, &format!("{}\n\n", text.trim_end()));
     }
 
     /// Prose and list items stand in paragraphs of their own.
@@ -130,6 +172,15 @@ impl Transcript {
             *body += "\n\n";
         }
         *body += text;
+    }
+}
+
+impl Call {
+    fn markdown(&self) -> String {
+        match without_styles(self.latest.trim()) {
+            latest if latest.is_empty() => format!("- ○ {}\n", self.title),
+            latest => format!("- ○ {}\n  - {latest}\n", self.title),
+        }
     }
 }
 
