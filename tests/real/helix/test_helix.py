@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+import tomllib
 import unittest
 
 from pane import Pane, call, shell
@@ -152,6 +153,19 @@ class Helix(unittest.TestCase):
             pane.expect("final")
             pane.send(":w")
             pane.wait("the save", lambda: file.read_bytes() == b"one\r\nfinal\r\nmore\r\n")
+
+    def test_setup_adds_its_keys_to_an_inline_table(self) -> None:
+        with shell() as pane:
+            config = pane.home / ".config/helix/config.toml"
+            config.parent.mkdir(parents=True)
+            mine = '[keys.normal]\n# Mine\nspace = { w = ":w" } # save\nX = "extend_line_above"\n'
+            config.write_text(mine)
+            ropewalk(pane, "setup", "helix")
+            keys = tomllib.loads(config.read_text())["keys"]["normal"]
+            self.assertEqual((list(keys["space"]), keys["X"]), ([*"wiI"], "extend_line_above"))
+            ropewalk(pane, "setup", "helix", "--remove")
+            self.assertEqual(tomllib.loads(config.read_text()), tomllib.loads(mine))
+            self.assertIn("# Mine\n[keys.normal.space] # save\n", config.read_text())
 
     def test_setup_keeps_the_users_files_and_remove_restores_them(self) -> None:
         files = {

@@ -12,7 +12,7 @@ use ropewalk_agent::Health::{Advice, Broken, Well};
 use ropewalk_agent::{Finding, Result};
 use ropewalk_protocol::without_styles;
 use ropewalk_workspace::{Error, read_text};
-use toml_edit::{Array, DocumentMut, Item, Table};
+use toml_edit::{Array, Decor, DocumentMut, Item, Table};
 
 use super::{first_on_path, output_of, remove_folder, scratch, user_folder};
 
@@ -182,17 +182,11 @@ fn with_lists(text: &str, finish: impl Fn(&mut Array)) -> Result<String> {
 /// Adds what `theirs` lacks, marked as ours. The keys that they have set otherwise go to `taken`.
 fn add_missing(theirs: &mut Table, ours: &Table, taken: &mut Vec<String>) {
     for (key, wanted) in ours {
-        let implicit = || Item::Table(Table::from_iter::<[(&str, Item); 0]>([]));
-        match (
-            wanted,
-            theirs
-                .entry(key)
-                .or_insert_with(|| if wanted.is_table() { implicit() } else { Item::None }),
-        ) {
-            (Item::Table(wanted), Item::Table(table)) => {
-                table.set_implicit(table.is_implicit() || table.position().is_none());
-                add_missing(table, wanted, taken);
-            }
+        if wanted.is_table() {
+            make_section(theirs, key);
+        }
+        match (wanted, &mut theirs[key]) {
+            (Item::Table(wanted), Item::Table(table)) => add_missing(table, wanted, taken),
             (Item::Value(value), slot @ Item::None) => {
                 *slot = Item::Value(value.clone().decorated(" ", MARK))
             }
@@ -203,6 +197,24 @@ fn add_missing(theirs: &mut Table, ours: &Table, taken: &mut Vec<String>) {
             }
             _ => {}
         }
+    }
+}
+
+/// Gives `key` a `[section]` if it is missing or written inline, where a line cannot be marked.
+fn make_section(parent: &mut Table, key: &str) {
+    let Some((mut name, item)) = parent.get_key_value_mut(key) else {
+        let mut section = Table::new();
+        section.set_implicit(true);
+        return parent[key] = section.into();
+    };
+    if let Some(inline) = item.as_inline_table() {
+        // The comments above it and after it go with the heading.
+        let mut section = inline.clone().into_table();
+        let (above, after) = (name.leaf_decor().prefix(), inline.decor().suffix());
+        *section.decor_mut() =
+            Decor::new(above.cloned().unwrap_or_default(), after.cloned().unwrap_or_default());
+        name.leaf_decor_mut().clear();
+        *item = section.into();
     }
 }
 
