@@ -329,3 +329,13 @@ fn reasoning_in_tags_is_no_part_of_the_answer_and_goes_back_as_it_came() {
     project.run(&["prompt", "--resume", "more"]).ok();
     assert_eq!(project.messages()[2]["content"], reply);
 }
+
+#[test]
+fn a_key_in_place_of_its_variable_is_not_repeated() {
+    let project = Project::new(&[], []);
+    let config = project.read(project.home.join("config.yaml"));
+    let config = config.replace("mock", "groq").replace("MOCK_API_KEY", "gsk_0123456789");
+    project.write(project.home.join("config.yaml"), config);
+    let error = project.run(&["prompt", "hi"]).fails(1);
+    assert!(error.contains("api_key_env") && !error.contains("gsk_"), "{error}");
+}

@@ -135,7 +135,11 @@ impl Provider {
     }
 
     pub(crate) fn login_remedy(&self) -> String {
-        let or = self.key_variables().first().map(|name| format!(", or set {name}"));
+        let or = self.key_variables().first().map(|name| match name.contains(char::is_lowercase) {
+            // It may be a key that was put in the name's place.
+            true => format!(", or set the variable named in `providers.{}.api_key_env`", self.id),
+            false => format!(", or set {name}"),
+        });
         format!("Run `ropewalk login {}`{}.", self.id, or.unwrap_or_default())
     }
 
