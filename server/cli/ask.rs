@@ -1,15 +1,11 @@
 //! Puts the server's requests to the user on the terminal, a line at a time.
 
-use std::fs::File;
-use std::io::{ErrorKind, IsTerminal};
-use std::os::unix::fs::OpenOptionsExt;
+use std::io::IsTerminal;
 use std::sync::Arc;
 
+use ropewalk_platform::terminal::Keyboard;
 use ropewalk_protocol::client::Client;
 use ropewalk_protocol::{Answer, Question, Request, choice};
-use rustix::fs::OFlags;
-use rustix::termios::{self, LocalModes, OptionalActions, QueueSelector};
-use tokio::net::unix::pipe::Receiver;
 use tokio::task::JoinHandle;
 
 use crate::console::note;
@@ -19,29 +15,22 @@ const KEYS: [(&str, &str); 4] =
 
 pub struct Terminal {
     client: Client,
-    keyboard: Arc<Receiver>,
+    keyboard: Arc<Keyboard>,
     asking: Option<JoinHandle<()>>,
 }
 
 impl Terminal {
     /// Standard input may be a pipe while the user is still there.
     pub fn open(client: Client) -> Option<Self> {
-        let open = || {
-            File::options().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open("/dev/tty")
-        };
-        let keyboard = std::io::stderr()
-            .is_terminal()
-            .then(open)?
-            .and_then(Receiver::from_file_unchecked)
-            .ok()?;
+        let keyboard = std::io::stderr().is_terminal().then(Keyboard::open)?.ok()?;
         Some(Self { client, keyboard: Arc::new(keyboard), asking: None })
     }
 
     pub fn ask(&mut self, request: Request) {
         self.withdraw();
         // What was typed before the question is no answer to it.
-        termios::tcflush(&self.keyboard, QueueSelector::IFlush).ok();
-        self.echo(request.question != Question::Secret);
+        self.keyboard.discard_typed();
+        self.keyboard.echo(request.question != Question::Secret);
         let (client, keyboard) = (self.client.clone(), self.keyboard.clone());
         self.asking = Some(tokio::spawn(async move {
             client.call(converse(&request, &keyboard).await).await.ok();
@@ -51,15 +40,7 @@ impl Terminal {
     pub fn withdraw(&mut self) {
         if let Some(asking) = self.asking.take() {
             asking.abort();
-            self.echo(true);
-        }
-    }
-
-    fn echo(&self, on: bool) {
-        if let Ok(mut modes) = termios::tcgetattr(&self.keyboard) {
-            modes.local_modes.set(LocalModes::ECHO, on);
-            modes.local_modes.set(LocalModes::ECHONL, !on);
-            termios::tcsetattr(&self.keyboard, OptionalActions::Now, &modes).ok();
+            self.keyboard.echo(true);
         }
     }
 }
@@ -70,7 +51,7 @@ impl Drop for Terminal {
     }
 }
 
-async fn converse(request: &Request, keyboard: &Receiver) -> Answer {
+async fn converse(request: &Request, keyboard: &Keyboard) -> Answer {
     let is_permission = matches!(request.question, Question::Permission { .. });
     let key = |(index, id): (usize, &str)| match KEYS
         .iter()
@@ -92,7 +73,7 @@ async fn converse(request: &Request, keyboard: &Receiver) -> Answer {
     keys.iter().for_each(|(key, choice)| note(format_args!("  {key}  {}\n", choice.label)));
     loop {
         note("> ");
-        let Some(line) = read_line(keyboard).await else {
+        let Some(line) = keyboard.read_line().await else {
             return Answer::new(request.id, choice::DENY);
         };
         if keys.is_empty() {
@@ -107,19 +88,6 @@ async fn converse(request: &Request, keyboard: &Receiver) -> Answer {
                 note: Some(rest.to_owned()).filter(|it| !it.is_empty()),
                 ..Answer::new(request.id, &choice.id)
             };
-        }
-    }
-}
-
-/// A terminal hands over one whole line when it becomes readable. `None` at the end of input.
-async fn read_line(keyboard: &Receiver) -> Option<String> {
-    let mut line = [0; 8192];
-    loop {
-        keyboard.readable().await.ok()?;
-        match keyboard.try_read(&mut line) {
-            Err(error) if error.kind() == ErrorKind::WouldBlock => {}
-            Ok(0) | Err(_) => return None,
-            Ok(length) => return Some(String::from_utf8_lossy(&line[..length]).trim().into()),
         }
     }
 }

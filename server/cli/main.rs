@@ -9,7 +9,6 @@ mod printer;
 mod prompt;
 mod sessions;
 mod setup;
-mod signals;
 mod skills;
 mod tools;
 
@@ -22,6 +21,7 @@ use ropewalk_agent::config::{Config, Project, Settings};
 use ropewalk_agent::gate::Policy;
 use ropewalk_agent::{Agent, Events, Registry, commands};
 use ropewalk_lsp::Options;
+use ropewalk_platform::signals;
 use ropewalk_workspace::{Direction, Paths, Workspace};
 
 use arguments::{Arguments, Command, ConfigCommand, PermissionCommand, Resume};

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use ropewalk_lsp::Options;
+use ropewalk_platform::{paths, signals};
 use ropewalk_protocol::client::{Client, Incoming};
 use ropewalk_protocol::method::{Cancel, OpenSession, Prompt};
 use ropewalk_protocol::{Answer, Event, Outcome, Question, Request, choice};
@@ -12,7 +13,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::console::{self, Exit, Usage};
 use crate::printer::Printer;
-use crate::{arguments, ask, signals};
+use crate::{arguments, ask};
 
 pub async fn run(mut options: Options, arguments: arguments::Prompt) -> Result<Exit> {
     let mut text = arguments.message.join(" ");
@@ -39,7 +40,7 @@ async fn turn(options: Options, session: OpenSession, text: String, json: bool) 
         (tokio::io::split(theirs), tokio::io::split(ours));
     let client = async {
         let (client, incoming) = Client::new(from_server, to_server);
-        client.initialize("ropewalk prompt", &Path::new(".").canonicalize()?).await?;
+        client.initialize("ropewalk prompt", &paths::canonical(Path::new("."))?).await?;
         client.call(session).await?;
         let interrupted = signals::ending()?;
         client.call(Prompt::new(text)).await?;

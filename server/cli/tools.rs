@@ -6,10 +6,10 @@ use anyhow::Result;
 use clap::Subcommand;
 use ropewalk_agent::tools::{Tool, builtin};
 use ropewalk_lsp::Options;
+use ropewalk_platform::signals;
 use tokio_util::sync::CancellationToken;
 
 use crate::console::{self, Exit, Format};
-use crate::signals;
 
 #[derive(Subcommand)]
 pub enum ToolCommand {

@@ -50,13 +50,7 @@ fn a_turn_killed_at_any_moment_resumes_and_leaves_no_half_written_file() {
         repaired += usize::from(project.results().iter().any(|it| it.contains("Ropewalk stopped")));
         assert!([content("one"), content("two")].contains(&project.read("a")));
         for file in project.path("new").read_dir().unwrap().map(|it| it.unwrap().path()) {
-            // One that was never renamed into place may stay behind.
-            let is_temporary =
-                file.file_name().unwrap().to_string_lossy().starts_with(".ropewalk-");
-            assert!(
-                is_temporary || project.read(&file) == content("new"),
-                "{file:?} is half written"
-            );
+            assert!(project.read(&file) == content("new"), "{file:?} is half written");
             std::fs::remove_file(file).unwrap();
         }
     }

@@ -1,7 +1,9 @@
 //! The file of past prompts: one JSON string a line, oldest first, readable by its owner only.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
+
+use ropewalk_platform::{Staged, files};
 
 pub struct HistoryFile {
     pub path: PathBuf,
@@ -26,12 +28,7 @@ impl HistoryFile {
         prompts.push(prompt);
         let kept = prompts.drain(prompts.len().saturating_sub(self.limit)..);
         let lines: String = kept.map(|text| format!("{}\n", serde_json::json!(text))).collect();
-        let folder = self.path.parent().unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        // A temporary file has mode 0600, and keeps it when it is renamed.
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(lines.as_bytes())?;
-        file.persist(&self.path)?;
-        Ok(())
+        files::make_private_folder(self.path.parent().unwrap_or(Path::new(".")))?;
+        Staged::new(&self.path, lines.as_bytes(), 0o600)?.replace()
     }
 }

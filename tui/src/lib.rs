@@ -142,7 +142,9 @@ async fn chat(
                 }
                 Effect::Suspend => {
                     terminal.release(Vec::new());
-                    process::suspend()?;
+                    if let Err(error) = process::suspend() {
+                        app.warn(format!("Could not suspend: {error}"));
+                    }
                     terminal.resume()?;
                 }
                 Effect::Exit => return Ok(()),

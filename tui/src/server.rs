@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::pin::pin;
 use std::process::Stdio;
 use std::time::Duration;
@@ -94,8 +94,7 @@ impl Server {
         let mut command = Command::new(program);
         command.args(arguments).current_dir(&self.root).kill_on_drop(true);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        // The terminal signals its foreground group only.
-        command.process_group(0);
+        ropewalk_platform::process::shield(&mut command);
         command.spawn()
     }
 
@@ -174,7 +173,10 @@ impl Server {
 fn from_home(folder: &str) -> String {
     let home = std::env::home_dir().filter(|home| home.parent().is_some());
     match home.and_then(|home| Path::new(folder).strip_prefix(home).ok()) {
-        Some(rest) => format!("~/{}", rest.display()).trim_end_matches('/').into(),
+        Some(rest) => format!("~/{}", rest.display())
+            .replace(MAIN_SEPARATOR, "/")
+            .trim_end_matches('/')
+            .into(),
         None => folder.into(),
     }
 }

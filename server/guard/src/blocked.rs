@@ -75,7 +75,7 @@ fn is_root_or_home(word: &Word, folders: &Folders, policy: &Policy) -> bool {
             let from_home = first.strip_prefix('~').is_some_and(|to| to.is_empty() || to == user);
             let path =
                 if from_home { home.join(rest.trim_start_matches('/')) } else { folder.join(path) };
-            let path = normalize(&path.to_string_lossy());
+            let path = normalize(&path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
             let mut path = path.as_str();
             while let Some((parent, _)) = path.rsplit_once('/').filter(|p| names_everything(p.1)) {
                 path = if parent.is_empty() { "/" } else { parent };

@@ -1,5 +1,7 @@
 //! Tracks the folders that the shell may be in, and locates paths from there.
 
+use std::path::{Component, Path};
+
 use crate::syntax::Word;
 use crate::{Place, Policy};
 
@@ -24,7 +26,12 @@ pub enum Location {
 }
 
 fn is_absolute(path: &str) -> bool {
-    path == "~" || path.starts_with("~/") || path.starts_with('/')
+    path == "~" || path.starts_with("~/") || is_rooted(path)
+}
+
+/// On Windows, a drive or a backslash is a root too.
+fn is_rooted(path: &str) -> bool {
+    matches!(Path::new(path).components().next(), Some(Component::Prefix(_) | Component::RootDir))
 }
 
 /// Drops `.` and resolves `..` by the text alone.

@@ -1,12 +1,12 @@
 //! Checks each part of the set-up, and says how to mend what is wrong.
 
-use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
 use ropewalk_agent::Health::{Advice, Broken, Well};
 use ropewalk_agent::briefing::memory_files;
 use ropewalk_agent::{Context, Finding, Result};
 use ropewalk_models::{AuthFile, list_models};
+use ropewalk_platform::files;
 use ropewalk_protocol::Event;
 
 use crate::{editors, login};
@@ -75,7 +75,7 @@ fn keys(cx: &Context) -> Vec<Finding> {
     let file = cx.agent.settings().auth_file.clone();
     let mut findings = vec![match AuthFile::new(&file).providers() {
         Err(error) => Broken.of("Keys", error),
-        Ok(_) if file.metadata().is_ok_and(|it| it.permissions().mode() & 0o077 != 0) => {
+        Ok(_) if file.metadata().is_ok_and(|it| files::is_open_to_others(&it)) => {
             Broken.of("Keys", format!("others can read them; run `chmod 600 {}`.", file.display()))
         }
         Ok(mut known) => {

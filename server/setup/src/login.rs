@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ropewalk_agent::{Context, Result};
 use ropewalk_models::{AuthFile, KeySource, Provider, SignIn};
+use ropewalk_platform::process;
 use ropewalk_protocol::{Choice, Event, Question};
 
 use crate::models;
@@ -93,9 +94,8 @@ async fn sign_in(cx: &Context, provider: &Provider, auth: &AuthFile) -> Result<(
     cx.agent
         .events
         .send(Event::Output { text: format!("{}: <{}>\n", sign_in.label(), sign_in.url()) });
-    let browser = std::env::var("BROWSER")
-        .unwrap_or_else(|_| if cfg!(target_os = "macos") { "open" } else { "xdg-open" }.into());
-    let mut open = tokio::process::Command::new(browser);
+    let mut open =
+        std::env::var_os("BROWSER").map_or_else(process::browser, tokio::process::Command::new);
     // The address is shown too, for a machine with no browser.
     open.arg(sign_in.url())
         .stdin(Stdio::null())

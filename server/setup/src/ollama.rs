@@ -5,9 +5,9 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use process_wrap::std::{CommandWrap, ProcessSession};
 use ropewalk_agent::{Context, Result};
 use ropewalk_models::{Provider, Selection};
+use ropewalk_platform::process;
 use ropewalk_protocol::{Choice, Event, Question};
 use ropewalk_workspace::shell::{Command, End};
 
@@ -121,7 +121,7 @@ pub(crate) async fn run(cx: &Context) -> Result<()> {
             (std::process::Command::new(&program), std::fs::File::create(&log)?);
         command.arg("serve").env("OLLAMA_HOST", address.authority()).current_dir("/");
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
-        CommandWrap::from(command).wrap(ProcessSession).spawn()
+        process::detach(command)
     };
     let mut server = start().map_err(ropewalk_workspace::Error::io("start", &program))?;
     cx.agent.events.send(Event::Progress { label: "Starting Ollama".into(), done: 0, total: None });

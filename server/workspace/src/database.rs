@@ -1,15 +1,14 @@
 //! A SQLite file that several processes share, and that no mishap makes Ropewalk discard.
 
-use std::fs::File;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use ropewalk_platform::files;
 use rusqlite::{Connection, ErrorCode};
 use rusqlite_migration::{M, Migrations};
 
-use crate::{Error, Result, disk};
+use crate::{Error, Result};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -52,14 +51,13 @@ impl Database {
 
     fn open(&self) -> Result<Connection> {
         let folder = self.path.parent().unwrap_or(&self.path);
-        disk::make_private_folder(folder).map_err(Error::io("create", folder))?;
+        files::make_private_folder(folder).map_err(Error::io("create", folder))?;
         // Processes that start together take turns to create, repair and migrate the file. The
         // lock is on a file of its own: closing any handle to the database drops SQLite's locks.
         let private = |path: &Path| {
-            File::options()
-                .append(true)
+            files::options(0o600)
                 .create(true)
-                .mode(0o600)
+                .truncate(false)
                 .open(path)
                 .map_err(Error::io("open", path))
         };
@@ -69,7 +67,7 @@ impl Database {
             if !self.path.exists() {
                 private(&self.path)?;
             }
-            Ok(self.connect(disk::is_on_network(folder)))
+            Ok(self.connect(files::is_on_network(folder)))
         };
         let mut connection = match connect()? {
             Err(error) if is_damaged(&error) => {

@@ -18,11 +18,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 pub use apply::Applied;
-pub use disk::{make_private_folder, read_text, write_keeping, write_private};
+pub use disk::{read_text, write_keeping, write_private};
 pub use error::{Error, Result};
 pub use journal::{Direction, Reversal, Reverted, Turn, Watching};
-pub use paths::{Paths, Protection};
+pub use paths::{Paths, Protection, slashed};
 pub use proposal::Proposal;
+pub use ropewalk_platform::files::make_private_folder;
 
 use buffers::{Buffers, Standing};
 use journal::{Journal, Tracker};

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Mutex;
+
+use ropewalk_platform::paths;
 
 use crate::{Error, Result};
 
@@ -57,12 +59,12 @@ impl fmt::Display for Protection {
 
 impl Paths {
     pub fn new(root: &Path, home: &Path) -> Result<Self> {
-        let root = root.canonicalize().map_err(Error::io("work in", root))?;
+        let root = paths::canonical(root).map_err(Error::io("work in", root))?;
         let home = std::path::absolute(home).map_err(Error::io("use", home))?;
         Ok(Self {
             folder: Mutex::new(root.clone()),
             root,
-            home: real(&home, MAX_LINKS),
+            home: real(&home, &home, MAX_LINKS),
             others: Mutex::default(),
         })
     }
@@ -103,7 +105,7 @@ impl Paths {
 
     /// The path that stands for a buffer with no file.
     pub fn unnamed(&self, name: &str) -> PathBuf {
-        self.root.join(format!("{UNNAMED}{}", name.replace('/', "-")))
+        self.root.join(format!("{UNNAMED}{}", name.replace(['/', MAIN_SEPARATOR], "-")))
     }
 
     pub fn is_unnamed(&self, path: &Path) -> bool {
@@ -120,23 +122,27 @@ impl Paths {
     }
 
     pub fn resolve_from(&self, folder: &Path, path: impl AsRef<Path>) -> PathBuf {
-        real(&absolute(folder, path.as_ref()), MAX_LINKS)
+        real(&absolute(folder, path.as_ref()), &self.root, MAX_LINKS)
     }
 
     /// Like [`Self::resolve`], but a link at the end stands for itself, as when it is moved.
     pub fn resolve_entry(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = absolute(&self.folder(), path.as_ref());
-        match (path.parent(), path.file_name()) {
-            (Some(parent), Some(name)) => real(parent, MAX_LINKS).join(name),
-            _ => real(&path, MAX_LINKS),
+        let entry = match (path.parent(), path.file_name()) {
+            (Some(parent), Some(name)) => real(parent, &self.root, MAX_LINKS).join(name),
+            _ => return real(&path, &self.root, MAX_LINKS),
+        };
+        if paths::is_foreign(&entry, &self.root) || entry.is_symlink() {
+            return entry;
         }
+        paths::respell(entry)
     }
 
     /// Relative to the working folder when inside it.
     pub fn show(&self, path: &Path) -> String {
         match path.strip_prefix(&*self.folder.lock().unwrap()) {
             Ok(inside) if inside.as_os_str().is_empty() => ".".into(),
-            inside => inside.unwrap_or(path).display().to_string(),
+            inside => slashed(inside.unwrap_or(path)),
         }
     }
 
@@ -151,7 +157,7 @@ impl Paths {
                 .find(|it| path.starts_with(it));
             let inside = base.and_then(|base| path.strip_prefix(base).ok());
             let within =
-                |name| inside.is_some_and(|it| it.iter().any(|it| it.eq_ignore_ascii_case(name)));
+                |name| inside.is_some_and(|it| it.iter().any(|it| paths::bare_name(it) == name));
             match () {
                 () if path.starts_with(self.job_logs()) => None,
                 () if is_secret(&path) => Some(Protection::Secret),
@@ -169,23 +175,34 @@ impl Paths {
 }
 
 pub(crate) fn is_secret(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let name = paths::bare_name(path.file_name().unwrap_or_default());
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     SECRET_NAMES.contains(&name.as_str())
         || SECRET_EXTENSIONS.contains(&extension)
         || (name.starts_with(".env.") && !SAMPLE_EXTENSIONS.contains(&extension))
-        || path.iter().any(|part| SECRET_FOLDERS.iter().any(|folder| part == *folder))
+        || path
+            .iter()
+            .any(|part| SECRET_FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)))
+}
+
+/// A path as text, with forward slashes on every system, as bash, git and globs take it.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 fn absolute(folder: &Path, path: &Path) -> PathBuf {
-    match path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest))) {
-        Some(in_home) => in_home,
-        None => folder.join(path),
+    match path.strip_prefix("~").ok().and_then(|rest| Some((std::env::home_dir()?, rest))) {
+        Some((home, rest)) => paths::join(&home, rest),
+        None => paths::join(folder, path),
     }
 }
 
 /// Follows links one component at a time, so that a dangling one still tells where it points.
-fn real(path: &Path, links_left: usize) -> PathBuf {
+/// It stops short of any machine but that of `near`.
+fn real(path: &Path, near: &Path, links_left: usize) -> PathBuf {
+    if paths::is_foreign(path, near) {
+        return path.into();
+    }
     let (mut resolved, mut components) = (PathBuf::new(), path.components());
     while let Some(component) = components.next() {
         if component == Component::ParentDir {
@@ -193,10 +210,13 @@ fn real(path: &Path, links_left: usize) -> PathBuf {
             continue;
         }
         resolved.push(component);
-        if let (Ok(target), 1..) = (resolved.read_link(), links_left) {
+        if let (Component::Normal(_), 1..) = (component, links_left)
+            && let Ok(target) = resolved.read_link()
+        {
             resolved.pop();
-            return real(&resolved.join(target).join(components.as_path()), links_left - 1);
+            let onward = paths::join(&resolved, &target.join(components.as_path()));
+            return real(&onward, near, links_left - 1);
         }
     }
-    resolved
+    paths::respell(resolved)
 }

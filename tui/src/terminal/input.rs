@@ -4,7 +4,9 @@ use std::io;
 use std::time::Duration;
 
 use crossterm::event::{self, Event, KeyCode, KeyModifiers, MouseEvent};
-use rustix::process::{Signal, getpid, kill_process};
+/// Ends the [`read`] that is under way, which would take the keys meant for another program.
+pub use ropewalk_platform::terminal::interrupt_input as interrupt;
+use ropewalk_platform::terminal::{ALT_GR_IS_CTRL_ALT, CAN_BE_QUERIED, await_input};
 use tokio::sync::oneshot;
 
 pub type Key = (KeyCode, KeyModifiers);
@@ -14,7 +16,7 @@ pub const ALT: KeyModifiers = KeyModifiers::ALT;
 pub const SHIFT: KeyModifiers = KeyModifiers::SHIFT;
 
 /// Asks for the background colour. The reply arrives among the keys, or never.
-pub const ASK_BACKGROUND: &str = "\x1b]11;?\x1b\\";
+pub const ASK_BACKGROUND: &str = if CAN_BE_QUERIED { "\x1b]11;?\x1b\\" } else { "" };
 const REPLY_START: Input = Input::Key((KeyCode::Char(']'), ALT));
 const REPLY_ENDS: [Input; 2] =
     [Input::Key((KeyCode::Char('\\'), ALT)), Input::Key((KeyCode::Char('g'), CTRL))];
@@ -35,13 +37,11 @@ pub fn read() -> oneshot::Receiver<io::Result<Vec<Input>>> {
     burst
 }
 
-/// Ends the [`read`] that is under way, which would take the keys meant for another program.
-pub fn interrupt() -> io::Result<()> {
-    Ok(kill_process(getpid(), Signal::WINCH)?)
-}
-
 fn read_burst() -> io::Result<Vec<Input>> {
     let mut burst = Vec::new();
+    if !await_input()? {
+        return Ok(burst);
+    }
     let mut patience = Duration::from_micros(200);
     loop {
         let input = convert(event::read()?);
@@ -64,6 +64,13 @@ fn convert(event: Event) -> Option<Input> {
         Event::Paste(text) => Some(Input::Paste(text)),
         Event::Mouse(mouse) => Some(Input::Mouse(mouse)),
         Event::Key(key) if !key.is_release() => Some(Input::Key(match key.code {
+            KeyCode::Char(typed)
+                if ALT_GR_IS_CTRL_ALT
+                    && key.modifiers.contains(CTRL | ALT)
+                    && !typed.is_ascii_alphanumeric() =>
+            {
+                (key.code, NONE)
+            }
             KeyCode::Char(_) | KeyCode::BackTab => (key.code, key.modifiers - SHIFT),
             _ => (key.code, key.modifiers),
         })),

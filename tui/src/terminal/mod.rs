@@ -81,6 +81,7 @@ impl Terminal {
     }
 
     pub fn resume(&mut self) -> io::Result<()> {
+        ropewalk_platform::terminal::enable_escapes();
         terminal::enable_raw_mode()?;
         TAKEN.store(true, Relaxed);
         self.screen = Screen::default();

@@ -3,24 +3,27 @@
 use std::io;
 use std::path::Path;
 
-use tokio::process::Command;
-use tokio::signal::unix::{SignalKind, signal};
+pub use ropewalk_platform::terminal::suspend;
+use ropewalk_platform::{process, signals};
 
 /// Lets the user change `draft` in their editor.
 pub async fn edit(draft: &str) -> io::Result<String> {
     let file = tempfile::Builder::new().prefix("ropewalk-").suffix(".md").tempfile()?;
+    // Windows lets few editors save a file that we hold open.
+    let file = file.into_temp_path();
     std::fs::write(&file, draft)?;
-    open(file.path(), None).await?;
+    open(&file, None).await?;
     Ok(std::fs::read_to_string(&file)?.trim_end().into())
 }
 
 /// Runs `$VISUAL` or `$EDITOR` on `path`, which is absolute, and waits for it.
 pub async fn open(path: &Path, line: Option<u32>) -> io::Result<()> {
     let named = |name| std::env::var(name).ok().filter(|editor| !editor.trim().is_empty());
-    let editor = named("VISUAL").or_else(|| named("EDITOR")).unwrap_or_else(|| "vi".into());
+    let editor =
+        named("VISUAL").or_else(|| named("EDITOR")).unwrap_or_else(|| process::EDITOR.into());
     // The variable may hold arguments, so a shell reads it.
     let script = format!("{editor} {}", place(&editor, line));
-    match Command::new("sh").args(["-c", &script, "sh"]).arg(path).status().await? {
+    match process::in_any_shell(&script)?.arg("sh").arg(path).status().await? {
         status if status.success() => Ok(()),
         status => Err(io::Error::other(format!("`{editor}` ended with {status}"))),
     }
@@ -37,23 +40,13 @@ fn place(editor: &str, line: Option<u32>) -> String {
     }
 }
 
-/// Stops this job until the shell continues it.
-pub fn suspend() -> io::Result<()> {
-    Ok(rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?)
-}
-
 /// Resolves when, from now on, the process is told to end.
 pub fn termination() -> io::Result<impl Future<Output = ()>> {
-    let mut hangup = signal(SignalKind::hangup())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut quit = signal(SignalKind::quit())?;
-    let mut terminate = signal(SignalKind::terminate())?;
+    let (ending, quit) = (signals::ending()?, signals::quit()?);
     Ok(async move {
         tokio::select! {
-            _ = hangup.recv() => {}
-            _ = interrupt.recv() => {}
-            _ = quit.recv() => {}
-            _ = terminate.recv() => {}
+            () = ending => {}
+            _ = quit => {}
         }
     })
 }

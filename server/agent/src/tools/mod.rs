@@ -29,7 +29,6 @@ use crate::{Context, Registry, Result};
 
 pub use aliases::{alias, spellings};
 pub use arguments::object;
-pub use shell::in_bash;
 
 pub fn builtin() -> Vec<Tool> {
     vec![

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use ropewalk_workspace::shell::in_bash;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -11,12 +12,6 @@ use crate::gate::Subject;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_SECONDS: f64 = 86_400.0;
-
-/// The program and arguments that run a command line.
-pub fn in_bash(line: &str) -> Vec<String> {
-    let shell = std::env::var("ROPEWALK_BASH_PATH").unwrap_or_else(|_| "bash".into());
-    vec![shell, "-c".into(), line.into()]
-}
 
 pub(super) fn bash() -> Tool {
     #[derive(Deserialize)]
@@ -43,7 +38,8 @@ pub(super) fn bash() -> Tool {
             let asked = it.timeout.filter(|&seconds| seconds > 0.0);
             let timeout =
                 asked.map_or(TIMEOUT, |seconds| Duration::from_secs_f64(seconds.min(MAX_SECONDS)));
-            let (words, timeout) = (in_bash(&it.command), (!it.background).then_some(timeout));
+            let words = in_bash(&it.command).map_err(|error| error.to_string())?;
+            let timeout = (!it.background).then_some(timeout);
             Ok(Plan {
                 summary: it.command.clone(),
                 work: Work::Run { subject: Subject::Line(it.command), words, timeout },

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use ropewalk_agent::tools::{head, in_bash};
+use ropewalk_agent::tools::head;
 use ropewalk_agent::{Agent, Call};
-use ropewalk_workspace::shell::{Command, Pipes};
+use ropewalk_workspace::shell::{Command, Pipes, in_bash};
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
@@ -91,7 +91,7 @@ impl Rule {
     ) -> Result<Option<String>, String> {
         let hidden = agent.settings().hidden_variables();
         let command = Command {
-            words: &in_bash(&self.command),
+            words: &in_bash(&self.command).map_err(|error| format!("did not start: {error}"))?,
             hidden: &hidden,
             folder: agent.workspace.root(),
         };

@@ -8,7 +8,7 @@ use mlua::{
     AnyUserData, Either, Error, IntoLuaMulti, Lua, LuaString, MetaMethod, MultiValue, Result,
     Table, UserData, UserDataMethods, Value, Variadic,
 };
-use ropewalk_agent::tools::in_bash;
+use ropewalk_workspace::shell::in_bash;
 
 /// What `file:read` takes: a count of bytes, or a letter.
 type Format = Either<u64, String>;
@@ -39,7 +39,7 @@ pub fn install(lua: &Lua, hidden: Vec<String>) -> Result<()> {
 
 impl Program {
     fn start(line: &str, hidden: &[String], input: Stdio, output: Stdio) -> Result<Self> {
-        let words = in_bash(line);
+        let words = in_bash(line)?;
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).stdin(input).stdout(output).stderr(Stdio::null());
         hidden.iter().for_each(|name| _ = command.env_remove(name));

@@ -144,7 +144,7 @@ impl Script {
             Origin::File { file, place } => {
                 let module = |path: &PathBuf| {
                     let within = path.strip_prefix(place.join("lua")).unwrap_or(path);
-                    read(path, within.display().to_string())
+                    read(path, ropewalk_workspace::slashed(within))
                 };
                 let modules = modules(place).iter().map(module).collect::<Result<_>>()?;
                 Ok((read(file, file_name(file))?, modules))

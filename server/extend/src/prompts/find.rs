@@ -44,7 +44,9 @@ pub fn find(paths: &Paths, kind: Kind) -> Found {
         for file in files {
             let name = match kind {
                 Kind::Skill => file.iter().nth_back(1).unwrap_or_default().to_string_lossy().into(),
-                Kind::Command => file.with_extension("").to_string_lossy().replace('/', ":"),
+                Kind::Command => {
+                    ropewalk_workspace::slashed(&file.with_extension("")).replace('/', ":")
+                }
             };
             let path = root.join(file);
             let prompt = follow(paths, kind, &path, in_project)

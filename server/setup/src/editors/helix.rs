@@ -14,7 +14,7 @@ use ropewalk_protocol::without_styles;
 use ropewalk_workspace::{Error, read_text};
 use toml_edit::{Array, Decor, DocumentMut, Item, Table};
 
-use super::{first_on_path, output_of, remove_folder, scratch, user_folder};
+use super::{first_on_path, output_of, remove_folder, scratch};
 
 const LANGUAGES: &str = include_str!("../../../../editors/helix/languages.toml");
 const CONFIG: &str = include_str!("../../../../editors/helix/config.toml");
@@ -29,7 +29,7 @@ const SERVER: &str = "ropewalk";
 const LEFT_ALONE: [&str; 3] = ["pkgbuild", "gjs", "gts"];
 
 fn folder() -> Result<PathBuf> {
-    Ok(user_folder("XDG_CONFIG_HOME", ".config")?.join("helix"))
+    Ok(ropewalk_platform::paths::helix_config().ok_or("there is no home folder")?)
 }
 
 pub fn install(auto_save: bool) -> Result<String> {

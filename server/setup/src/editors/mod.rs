@@ -7,8 +7,8 @@ pub mod vscode;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use process_wrap::std::{CommandWrap, ProcessSession};
 use ropewalk_agent::{Finding, Health, Result};
+use ropewalk_platform::process;
 use ropewalk_workspace::Error;
 
 /// For each editor that is installed.
@@ -23,14 +23,6 @@ pub(crate) fn examine() -> Vec<Finding> {
     findings
 }
 
-/// A folder that an XDG variable names, or else its usual place in the user's home.
-fn user_folder(variable: &str, usual: &str) -> Result<PathBuf> {
-    let named = std::env::var_os(variable).map(PathBuf::from).filter(|it| it.is_absolute());
-    Ok(named
-        .or_else(|| Some(std::env::home_dir()?.join(usual)))
-        .ok_or("there is no home folder")?)
-}
-
 fn first_on_path(names: &[&str]) -> Option<PathBuf> {
     names.iter().find_map(|name| which::which(name).ok())
 }
@@ -39,7 +31,7 @@ fn first_on_path(names: &[&str]) -> Option<PathBuf> {
 fn output_of(mut command: Command) -> Result<String> {
     let program = PathBuf::from(command.get_program());
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let child = CommandWrap::from(command).wrap(ProcessSession).spawn();
+    let child = process::detach(command);
     let output =
         child.and_then(|child| child.wait_with_output()).map_err(Error::io("run", &program))?;
     if !output.status.success() {

@@ -7,7 +7,7 @@ use ropewalk_agent::Health::{Advice, Well};
 use ropewalk_agent::{Finding, Result};
 use ropewalk_workspace::Error;
 
-use super::{first_on_path, remove_folder, user_folder};
+use super::{first_on_path, remove_folder};
 
 static PLUGIN: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../editors/neovim");
 
@@ -15,7 +15,8 @@ const LOADER: &str = include_str!("../../../../editors/neovim/loader.lua");
 
 fn site() -> Result<PathBuf> {
     let app = std::env::var("NVIM_APPNAME").unwrap_or_else(|_| "nvim".into());
-    Ok(user_folder("XDG_DATA_HOME", ".local/share")?.join(app).join("site"))
+    let data = ropewalk_platform::paths::neovim_data(&app).ok_or("there is no home folder")?;
+    Ok(data.join("site"))
 }
 
 fn folder() -> Result<PathBuf> {

@@ -1,10 +1,9 @@
 //! Copies of the workspace's files: all that a command's victims can be restored from.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use ropewalk_platform::paths;
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use super::{decode, encode};
@@ -26,18 +25,16 @@ pub(super) struct Seen {
 pub(super) fn list(db: &Connection) -> Result<BTreeMap<PathBuf, Seen>> {
     let mut all = db.prepare("SELECT path, identity, inode, copy, size FROM latest")?;
     let rows = all.query_map([], |row| {
-        let path = PathBuf::from(OsStr::from_bytes(row.get_ref(0)?.as_blob()?));
-        Ok((
-            path,
-            Seen {
-                identity: row.get(1)?,
-                inode: row.get(2)?,
-                copy: row.get(3)?,
-                size: row.get(4)?,
-            },
-        ))
+        let path = paths::from_bytes(row.get_ref(0)?.as_blob()?);
+        let seen = Seen {
+            identity: row.get(1)?,
+            inode: row.get(2)?,
+            copy: row.get(3)?,
+            size: row.get(4)?,
+        };
+        Ok(path.map(|path| (path.to_owned(), seen)))
     })?;
-    rows.collect()
+    rows.filter_map(Result::transpose).collect()
 }
 
 pub(super) fn keep(
@@ -53,7 +50,7 @@ pub(super) fn keep(
     let copy = (*node != Node::Unkept).then(store).transpose()?;
     let size = node.bytes().map_or(0, |bytes| bytes.len() as i64);
     db.prepare_cached("INSERT INTO latest VALUES (?, ?, ?, ?, ?)")?.execute(params![
-        path.as_os_str().as_bytes(),
+        path.as_os_str().as_encoded_bytes(),
         identity,
         inode,
         copy,
@@ -63,7 +60,7 @@ pub(super) fn keep(
 }
 
 pub(super) fn forget(db: &Connection, path: &Path) -> Result<()> {
-    let path = [path.as_os_str().as_bytes()];
+    let path = [path.as_os_str().as_encoded_bytes()];
     db.prepare_cached(
         "INSERT INTO retired (copy, size) SELECT copy, size FROM latest WHERE path = ? AND copy NOT NULL",
     )?

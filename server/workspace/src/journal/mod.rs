@@ -4,7 +4,6 @@ mod copies;
 mod reversal;
 mod tracker;
 mod undo;
-mod watch;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

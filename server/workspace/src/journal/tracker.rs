@@ -3,15 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fs::Metadata;
 use std::ops::Bound;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use ropewalk_platform::{Watch, files};
 use rusqlite::TransactionBehavior;
 
 use super::copies::{self, Seen};
-use super::watch::Watch;
 use super::{Record, Turn};
 use crate::buffers::BufferView;
 use crate::disk::{self, Node};
@@ -140,11 +139,11 @@ impl Workspace {
 
 impl Watching {
     fn saw_birth(&self, path: &Path) -> bool {
-        self.saw(path, |file| file.created().unwrap_or(disk::changed_at(file)))
+        self.saw(path, |file| file.created().unwrap_or(files::changed_at(file)))
     }
 
     fn saw_change(&self, path: &Path) -> bool {
-        self.saw(path, disk::changed_at)
+        self.saw(path, files::changed_at)
     }
 
     fn saw(&self, path: &Path, time: impl Fn(&Metadata) -> SystemTime) -> bool {
@@ -177,7 +176,7 @@ impl Tracker {
             let known = workspace.journal.database.with(|db| copies::list(db))?;
             self.copied = known.values().map(|seen| seen.size).sum();
             self.known = Some(known);
-            self.watch = (!disk::is_on_network(root)).then(Watch::new).flatten();
+            self.watch = (!files::is_on_network(root)).then(Watch::new).flatten();
             return Ok(vec![root.into()]);
         }
         let new_rules = |path: &PathBuf| path.ends_with(".gitignore") || path.ends_with(".ignore");
@@ -263,7 +262,7 @@ impl Tracker {
                             path,
                             &Node::read(path, room),
                             identity,
-                            file.ino() as i64,
+                            files::inode(path, file),
                         )?;
                         self.copied += seen.size;
                         known.insert(path.clone(), seen);

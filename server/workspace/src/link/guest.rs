@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use tokio::net::UnixStream;
+use ropewalk_platform::link;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Asked, Call, Inbox, Reply, Told, connect};
+use super::{Asked, Call, Inbox, Reply, Told, mailboxes};
 use crate::Workspace;
 use crate::buffers::{BufferEdit, Editor, Problem, Quirks};
 
@@ -54,8 +54,7 @@ impl Workspace {
     }
 
     async fn join(self: &Arc<Self>, socket: &Path) -> io::Result<oneshot::Receiver<()>> {
-        let (address, _folder) = self.links.address(socket)?;
-        let (inbox, outbox) = connect(UnixStream::connect(address).await?)?;
+        let (inbox, outbox) = mailboxes(link::connect(socket).await?);
         outbox.send(Asked::Join { root: self.root().to_string_lossy().into_owned().into() }).ok();
         let (prefix, last_id, waiting) =
             (format!("{} ", socket.display()), AtomicU64::new(0), Mutex::default());

@@ -1,15 +1,15 @@
 //! The side of a link that has the editor.
 
-use std::io;
 use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use tokio::net::{UnixListener, UnixStream};
+use ropewalk_platform::files;
+use ropewalk_platform::link::{Listener, Reader, Writer};
 
-use super::{Asked, Call, Reply, Told, connect};
+use super::{Asked, Call, Reply, Told, mailboxes};
 use crate::buffers::BufferEdit;
-use crate::{Error, Result, Workspace, disk};
+use crate::{Error, Result, Workspace};
 
 impl Workspace {
     /// Offers this server's buffers to the user's others. Later calls do nothing.
@@ -19,25 +19,24 @@ impl Workspace {
             return Ok(());
         }
         let listen = || {
-            disk::make_private_folder(&self.links.folder)?;
+            files::make_private_folder(&self.links.folder)?;
             // It gets its name once it listens: a socket that refuses is taken for a dead one.
             let unready = socket.with_extension("new");
-            let (address, _folder) = self.links.address(&unready)?;
-            let listener = UnixListener::bind(address)?;
+            let listener = Listener::bind(&unready)?;
             std::fs::rename(unready, &socket).map(|()| listener)
         };
-        let (listener, workspace) =
+        let (mut listener, workspace) =
             (listen().map_err(Error::io("listen on", &socket))?, self.clone());
         tokio::spawn(async move {
-            while let Ok((stream, _)) = listener.accept().await {
+            while let Ok(stream) = listener.accept().await {
                 tokio::spawn(workspace.clone().serve_guest(stream));
             }
         });
         Ok(())
     }
 
-    async fn serve_guest(self: Arc<Self>, stream: UnixStream) -> io::Result<()> {
-        let (mut inbox, outbox) = connect(stream)?;
+    async fn serve_guest(self: Arc<Self>, stream: (Reader, Writer)) {
+        let (mut inbox, outbox) = mailboxes(stream);
         while let Some(asked) = inbox.next().await {
             match asked {
                 Asked::Join { root } => self.buffers.share(root, outbox.clone()),
@@ -51,7 +50,6 @@ impl Workspace {
                 }
             }
         }
-        Ok(())
     }
 
     /// `None` where the document is no longer what the guest took it for.

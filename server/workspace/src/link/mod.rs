@@ -8,18 +8,16 @@ mod guest;
 mod host;
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
+use ropewalk_platform::link::{self, Reader, Writer};
 use ropewalk_protocol::frame;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
-use tokio::net::unix::OwnedReadHalf;
 use tokio::sync::mpsc;
 
 use crate::buffers::{Problem, Quirks};
@@ -94,9 +92,8 @@ pub(crate) struct Links {
 
 impl Links {
     pub(crate) fn new(home: &Path) -> Self {
-        let machine = rustix::system::uname().nodename().to_string_lossy().replace('/', "-");
         Self {
-            folder: home.join("links").join(machine),
+            folder: home.join("links").join(link::machine()),
             hosting: OnceLock::new(),
             joined: Mutex::default(),
         }
@@ -105,18 +102,9 @@ impl Links {
     pub(crate) fn stop_hosting(&self) {
         self.hosting.get().map(std::fs::remove_file);
     }
-
-    /// A socket's address holds about 100 bytes. On Linux an open folder gives a short one,
-    /// wherever the home is; it is valid while the returned file is.
-    fn address(&self, socket: &Path) -> io::Result<(PathBuf, File)> {
-        let folder = File::open(&self.folder)?;
-        let short = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&folder));
-        let short = Path::new(&short).join(socket.file_name().unwrap_or_default());
-        Ok((if cfg!(target_os = "linux") { short } else { socket.into() }, folder))
-    }
 }
 
-struct Inbox(BufReader<OwnedReadHalf>);
+struct Inbox(BufReader<Reader>);
 
 impl Inbox {
     /// `None` once the other side has gone, or says something that we do not understand.
@@ -125,15 +113,10 @@ impl Inbox {
     }
 }
 
-/// Refuses another user's process, although the folder's mode already keeps those out.
-fn connect<T: Serialize + Send + 'static>(
-    stream: UnixStream,
-) -> io::Result<(Inbox, mpsc::UnboundedSender<T>)> {
-    if stream.peer_cred()?.uid() != rustix::process::geteuid().as_raw() {
-        return Err(io::ErrorKind::PermissionDenied.into());
-    }
-    let ((input, mut output), (outbox, mut queued)) =
-        (stream.into_split(), mpsc::unbounded_channel());
+fn mailboxes<T: Serialize + Send + 'static>(
+    (input, mut output): (Reader, Writer),
+) -> (Inbox, mpsc::UnboundedSender<T>) {
+    let (outbox, mut queued) = mpsc::unbounded_channel();
     tokio::spawn(async move {
         while let Some(message) = queued.recv().await {
             let mut bytes = Vec::new();
@@ -142,5 +125,5 @@ fn connect<T: Serialize + Send + 'static>(
         }
         io::Result::Ok(())
     });
-    Ok((Inbox(BufReader::new(input)), outbox))
+    (Inbox(BufReader::new(input)), outbox)
 }

@@ -34,10 +34,9 @@ pub fn all_paths(workspace: &Workspace, limit: usize) -> Vec<String> {
         Box::new(|entry| {
             let Ok(entry) = entry else { return WalkState::Continue };
             let slash = if entry.file_type().is_some_and(|kind| kind.is_dir()) { "/" } else { "" };
-            let path = entry.path().strip_prefix(&folder).unwrap_or(entry.path()).to_string_lossy()
-                + slash;
+            let path = crate::slashed(entry.path().strip_prefix(&folder).unwrap_or(entry.path()));
             let mut paths = paths.lock().unwrap();
-            paths.push(path.into_owned());
+            paths.push(path + slash);
             if paths.len() < limit { WalkState::Continue } else { WalkState::Quit }
         })
     });

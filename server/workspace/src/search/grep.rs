@@ -58,7 +58,8 @@ pub fn grep(
     }
     walker(workspace, start).build_parallel().run(|| {
         let (mut search, first, unsaved) = (Search::new(&matcher, query), &first, &unsaved);
-        let once = std::cell::LazyCell::new(give_way);
+        // A search takes every core, so its threads let the editor's requests go first.
+        let once = std::cell::LazyCell::new(ropewalk_platform::process::give_way);
         Box::new(move |entry| {
             let Ok(entry) = entry else { return WalkState::Continue };
             let () = *once;
@@ -75,14 +76,6 @@ pub fn grep(
         })
     });
     Ok(first.show(workspace))
-}
-
-/// A search takes every core, so its threads let the editor's requests go first. Only Linux keeps
-/// a priority for each thread.
-fn give_way() {
-    if cfg!(target_os = "linux") {
-        rustix::process::nice(5).ok();
-    }
 }
 
 /// The matches that come first in path order: one more than the limit, to tell if there are more.

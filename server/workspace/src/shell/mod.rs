@@ -4,7 +4,7 @@ mod output;
 mod piped;
 mod process;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
@@ -12,23 +12,29 @@ use std::process::ExitStatus;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use ropewalk_platform::files;
+use ropewalk_platform::process::Group;
+pub use ropewalk_platform::process::in_bash;
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Result, disk};
+use crate::{Error, Result};
 use output::Output;
 pub use piped::{Child, Pipes};
-use process::{Process, Session};
+use process::Process;
 
 /// How often a running command's output is shown.
 const LIVE_INTERVAL: Duration = Duration::from_millis(50);
 const MAX_LOG: u64 = 16 << 20;
 
+/// The groups that are ours to end, by their ids.
+type Running = Arc<Mutex<HashMap<i32, Group>>>;
+
 pub struct Shell {
     logs: PathBuf,
-    running: Arc<Mutex<HashSet<Session>>>,
-    /// Every job so far, with its session.
-    jobs: Mutex<Vec<(Job, Session)>>,
+    running: Running,
+    /// Every job so far.
+    jobs: Mutex<Vec<Job>>,
 }
 
 pub struct Command<'a> {
@@ -95,7 +101,7 @@ impl Shell {
         if !matches!(end, End::Exited(_)) {
             process.end().await;
         }
-        process.drain(|bytes| output.push(bytes));
+        process.drain(|bytes| output.push(bytes)).await;
         // What it left behind may still write, and would die of a closed pipe.
         self.follow(process, |_| {}, |_| {});
         Ok(Ran { output: output.finish(), end })
@@ -106,7 +112,7 @@ impl Shell {
         let mut jobs = self.jobs.lock().unwrap();
         let id = jobs.len() + 1;
         let log = self.logs.join(format!("{id}.log"));
-        let file = disk::make_private_folder(&self.logs).and_then(|()| File::create(&log));
+        let file = files::make_private_folder(&self.logs).and_then(|()| File::create(&log));
         let file = Arc::new(file.map_err(Error::io("create", &log))?);
         let write = move |bytes: &[u8]| {
             let mut file = &*file;
@@ -120,35 +126,28 @@ impl Shell {
         };
         let conclude = write.clone();
         let process = self.spawn(command)?;
-        let job = Job { id, label: label.into(), group: process.session.id(), log };
-        jobs.push((job.clone(), process.session));
+        let job = Job { id, label: label.into(), group: process.group.id(), log };
+        jobs.push(job.clone());
         self.follow(process, write, move |status| conclude(format!("[{status}]\n").as_bytes()));
         Ok(job)
     }
 
     pub fn running_jobs(&self) -> Vec<Job> {
         let (jobs, running) = (self.jobs.lock().unwrap(), self.running.lock().unwrap());
-        jobs.iter()
-            .filter(|(_, session)| running.contains(session))
-            .map(|(job, _)| job.clone())
-            .collect()
+        jobs.iter().filter(|job| running.contains_key(&job.group)).cloned().collect()
     }
 
     /// Returns whether the job was running.
     pub fn stop(&self, id: usize) -> bool {
-        let session = self
-            .jobs
-            .lock()
-            .unwrap()
-            .iter()
-            .find(|(job, _)| job.id == id)
-            .map(|(_, session)| *session);
-        session.and_then(|it| self.running.lock().unwrap().take(&it)).map(Session::kill).is_some()
+        let jobs = self.jobs.lock().unwrap();
+        let job = jobs.iter().find(|job| job.id == id);
+        let group = job.and_then(|job| self.running.lock().unwrap().remove(&job.group));
+        group.inspect(Group::kill).is_some()
     }
 
     /// Ends every process that is still running, and removes the jobs' logs.
     pub(crate) fn shut_down(&self) {
-        self.running.lock().unwrap().drain().for_each(Session::kill);
+        self.running.lock().unwrap().drain().for_each(|(_, group)| group.kill());
         if !self.jobs.lock().unwrap().is_empty() {
             std::fs::remove_dir_all(&self.logs).ok();
         }
@@ -157,7 +156,7 @@ impl Shell {
     fn spawn(&self, command: &Command) -> Result<Process> {
         let process =
             Process::spawn(command).map_err(Error::io("run", command.words[0].as_ref()))?;
-        self.running.lock().unwrap().insert(process.session);
+        self.running.lock().unwrap().insert(process.group.id(), process.group.clone());
         Ok(process)
     }
 
@@ -171,7 +170,7 @@ impl Shell {
         let running = self.running.clone();
         tokio::spawn(async move {
             conclude(process.finish(&mut write).await);
-            running.lock().unwrap().remove(&process.session);
+            running.lock().unwrap().remove(&process.group.id());
         });
     }
 }

@@ -1,14 +1,12 @@
 //! A program that is talked to through pipes of its own, such as a hook or an MCP server.
 
-use std::collections::HashSet;
 use std::process::{ExitStatus, Stdio};
-use std::sync::{Arc, Mutex};
 
-use process_wrap::tokio::ChildWrapper;
+use ropewalk_platform::process::{self, Group};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 
-use super::process::{self, Session};
-use super::{Command, Shell};
+use super::process::prepare;
+use super::{Command, Running, Shell};
 use crate::{Error, Result};
 
 pub struct Pipes {
@@ -19,9 +17,9 @@ pub struct Pipes {
 
 /// Dropping it ends the program and all that it started.
 pub struct Child {
-    process: Box<dyn ChildWrapper>,
-    session: Session,
-    running: Arc<Mutex<HashSet<Session>>>,
+    process: process::Child,
+    group: i32,
+    running: Running,
 }
 
 impl Shell {
@@ -30,17 +28,18 @@ impl Shell {
         command: &Command,
         variables: &[(String, String)],
     ) -> Result<(Child, Pipes)> {
-        let mut child = tokio::process::Command::new(&command.words[0]);
+        let mut child = prepare(command);
+        child.envs(variables.iter().cloned());
         child.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let (mut process, session) = process::start(child, command, variables)
-            .map_err(Error::io("run", command.words[0].as_ref()))?;
-        self.running.lock().unwrap().insert(session);
+        let (mut process, group) =
+            Group::start(child).map_err(Error::io("run", command.words[0].as_ref()))?;
+        self.running.lock().unwrap().insert(group.id(), group.clone());
         let pipes = Pipes {
             stdin: process.stdin().take().expect("piped"),
             stdout: process.stdout().take().expect("piped"),
             stderr: process.stderr().take().expect("piped"),
         };
-        Ok((Child { process, session, running: self.running.clone() }, pipes))
+        Ok((Child { process, group: group.id(), running: self.running.clone() }, pipes))
     }
 }
 
@@ -52,14 +51,14 @@ impl Child {
 
     /// Lets what it has put in the background go on.
     pub fn release(self) {
-        self.running.lock().unwrap().remove(&self.session);
+        self.running.lock().unwrap().remove(&self.group);
     }
 }
 
 impl Drop for Child {
     fn drop(&mut self) {
-        if self.running.lock().unwrap().remove(&self.session) {
-            self.session.kill();
+        if let Some(group) = self.running.lock().unwrap().remove(&self.group) {
+            group.kill();
         }
     }
 }

@@ -4,9 +4,9 @@
 //! command misses nothing. Other systems make no such promise, and are scanned.
 
 #[cfg(target_os = "linux")]
-pub(super) use linux::Watch;
+pub use linux::Watch;
 #[cfg(not(target_os = "linux"))]
-pub(super) use none::Watch;
+pub use none::Watch;
 
 #[cfg(target_os = "linux")]
 mod linux {

@@ -1,0 +1,19 @@
+//! All that differs between systems. `unix` and `windows` have the same modules and the same
+//! items: `unix` says what each is for, and `windows` how it differs there.
+
+mod staged;
+#[cfg(unix)]
+mod unix;
+mod watch;
+#[cfg(windows)]
+mod windows;
+
+pub use staged::Staged;
+#[cfg(unix)]
+pub use unix::*;
+pub use watch::Watch;
+#[cfg(windows)]
+pub use windows::*;
+
+/// Names the bash to use, on any system.
+const BASH_VARIABLE: &str = "ROPEWALK_BASH_PATH";

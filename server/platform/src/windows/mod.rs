@@ -1,0 +1,8 @@
+//! Windows.
+
+pub mod files;
+pub mod link;
+pub mod paths;
+pub mod process;
+pub mod signals;
+pub mod terminal;
