@@ -5,6 +5,7 @@ mod composer;
 mod conversation;
 mod extensions;
 mod faults;
+mod licences;
 mod markdown;
 mod mouse;
 mod requests;
