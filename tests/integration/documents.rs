@@ -182,4 +182,10 @@ fn the_chat_shows_sub_agents_at_work_and_keeps_what_a_cancel_left_unsent() {
         &["queued for the next step"],
     );
     assert_has(editor.text(&chat), &["Not sent:\n```\nand this\n/undo\n```"]);
+
+    drop(editor);
+    let mut editor = Editor::start(&project, Kind::Helix);
+    editor.request("ropewalk/session/open", json!({"which": "latest"})).unwrap();
+    let chat = editor.open_with("ropewalk.chat");
+    editor.wait_until(|editor| editor.text(&chat).contains("suggest · $0.13"));
 }

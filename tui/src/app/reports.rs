@@ -160,7 +160,12 @@ impl App {
         self.usage = Usage::default();
         self.transcript.settle();
         self.transcript.push(Entry::Header { session: name.or(used.then_some(id)) });
-        history.into_iter().for_each(|event| self.transcript.apply(event));
+        for event in history {
+            match event {
+                Event::Usage(usage) => self.usage = usage,
+                event => self.transcript.apply(event),
+            }
+        }
         self.transcript.settle();
     }
 }

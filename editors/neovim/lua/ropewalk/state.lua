@@ -60,7 +60,8 @@ function M.absorb(event)
   elseif kind == 'usage' then
     M.usage = fields
   elseif kind == 'session' then
-    M.usage, M.changes = nil, {}
+    local last = event.history[#event.history] or {}
+    M.usage, M.changes = last.type == 'usage' and last or nil, {}
   elseif kind == 'request' then
     table.insert(requests, vim.tbl_extend('force', fields, { verdicts = {} }))
   elseif kind == 'request_end' then
