@@ -2,6 +2,7 @@
 //! `cargo bench` runs them all, and `cargo bench -- NAME` those whose name holds NAME.
 
 mod agents;
+mod commands;
 mod editor;
 mod lua;
 mod scale;
@@ -24,7 +25,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("search", scale::search_beside_ripgrep),
     ("dispatch", agents::dispatch),
     ("agents", agents::five_at_once),
-    ("commands", scale::commands_at_two_sizes),
+    ("commands", commands::at_two_sizes),
     ("terminal", terminal::long_session),
     ("paths", terminal::path_picker),
     ("skills", skills::start_up),

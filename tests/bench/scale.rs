@@ -91,7 +91,7 @@ pub fn search_beside_ripgrep() {
     let compare = |what: &str, tool: &str, arguments: Value, theirs: &[&str]| {
         let pair =
             |_| (time(|| project.tool(tool, arguments.clone()).ok()), time(|| ripgrep(theirs)));
-        let (ours, theirs) = (0..6).map(pair).skip(1).unzip();
+        let (ours, theirs) = (0..12).map(pair).skip(1).unzip();
         let [ours, theirs] = [ours, theirs].map(|times| percentile(times, 50));
         report(
             what,
@@ -113,65 +113,4 @@ pub fn search_beside_ripgrep() {
     }
     editor.sync();
     grep("`grep` for that word, with 50 unsaved buffers", "ropewalk_absent");
-}
-
-/// Each in a session of so many turns, in a workspace of ten files a turn.
-pub fn commands_at_two_sizes() {
-    let times = |turns: usize| {
-        let project = Project::with_model(&[], ScriptedModel::answering(|_| done()));
-        plant_tree(&project, 10 * turns);
-        project.commit();
-        project.configure("mode: full-auto\ncompaction: {auto: false}");
-        let mut editor = Editor::start(&project, Kind::Helix);
-        for turn in 0..turns {
-            project.model.push([write(&format!("made/{turn}"), "text\n")]);
-            editor.turn("go");
-        }
-        let slash = [
-            "/help",
-            "/status",
-            "/tokens",
-            "/history",
-            "/diff",
-            "/checkpoint",
-            "/restore 1 both",
-            "/export",
-            "/memory",
-            "/sys",
-            "/ls",
-            "/search value_0000001",
-            "/find f1",
-            "/git status",
-            "!true",
-            "/undo",
-            "/redo",
-            "/retry",
-            "/todo",
-            "/settings",
-            "/doctor",
-            "/fork",
-        ];
-        let mut times: Vec<_> =
-            slash.iter().map(|text| (text.to_string(), median(3, || editor.turn(text)))).collect();
-        let id = project.run(&["session", "list"]).ok()[..12].to_owned();
-        let subcommands = [
-            &["session", "list"][..],
-            &["session", "show", &id],
-            &["undo"],
-            &["redo"],
-            &["config", "show"],
-            &["permission", "check", "ls"],
-            &["tool", "list"],
-        ];
-        times.extend(subcommands.map(|words| {
-            (words[..words.len().min(2)].join(" "), median(3, || project.run(words).ok()))
-        }));
-        times
-    };
-    for ((command, usual), (_, large)) in times(50).into_iter().zip(times(500)) {
-        report(
-            &format!("`{command}` after 50 turns, and after 500"),
-            format!("{}, {}", ms(usual), ms(large)),
-        );
-    }
 }
