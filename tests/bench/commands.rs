@@ -13,7 +13,7 @@ const SLASH: &str = "/resume; /resume ID; /fork; /help; /name long; /retry; /cop
     /history; /undo; /redo; /checkpoint; /restore 1 both; /status; /plan; /allowall; \
     /mode full-auto; /steps 50; /thinking off; /permissions; /trust; /jobs; /diff; /context src; \
     /image dot.png; /pin a note; /unpin 1; /todo; /web rope; /memory; /init; /sys; /persona none; \
-    /tokens; /open Makefile; /review; /git status; /commit; /explain Makefile; /test; /cd; /ls; \
+    /tokens; /open Makefile; /review; /git add -A; /commit; /explain Makefile; /test; /cd; /ls; \
     /search value_0000001; /find f1; /tool ls {}; /shell true; /cost; /budget 5; /rate-limit; \
     /provider mock; /model scripted; /models; /login groq sk-0123456789; /logout groq; \
     /apikey sk-0123456789; /ping; /agent sre go; /agent off; /agents slow queries; /swarm go 1; \

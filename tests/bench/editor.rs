@@ -27,10 +27,10 @@ pub fn latency_under_load() {
     editor.finish();
     report(
         &format!(
-            "Code action or hover while a turn streams and searches (99th percentile of {})",
+            "Code action or hover while a turn streams and searches (median and 99th percentile of {})",
             times.len()
         ),
-        ms(percentile(times, 99)),
+        [50, 99].map(|percent| ms(percentile(times.clone(), percent))).join(", "),
     );
 }
 
