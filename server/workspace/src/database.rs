@@ -93,9 +93,11 @@ impl Database {
         connection.busy_timeout(BUSY_TIMEOUT)?;
         // A write-ahead log needs memory that all its users share, which machines do not.
         let (journal, sync) = if on_network { ("TRUNCATE", "FULL") } else { ("WAL", "NORMAL") };
+        // Each start reads the whole log, at half a millisecond a megabyte, so it is kept short.
         connection.execute_batch(&format!(
             "SELECT count(*) FROM sqlite_schema;
              PRAGMA journal_mode = {journal}; PRAGMA synchronous = {sync};
+             PRAGMA wal_autocheckpoint = 256;
              PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON;"
         ))?;
         Ok(connection)

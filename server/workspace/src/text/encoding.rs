@@ -22,7 +22,8 @@ pub(crate) struct Decoded<'a> {
 }
 
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    Encoding::for_bom(bytes).is_none() && bytes[..bytes.len().min(SNIFFED)].contains(&0)
+    Encoding::for_bom(bytes).is_none()
+        && memchr::memchr(0, &bytes[..bytes.len().min(SNIFFED)]).is_some()
 }
 
 /// `None` for a binary file. `was` names the encoding that the file had earlier: an edit may
@@ -34,7 +35,7 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], was: Option<&str>) -> Option<Decoded<'
     let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or_else(|| {
         let was = was.and_then(|name| Encoding::for_label(name.as_bytes()));
         let legacy = was.filter(|&was| was != UTF_8 && was.is_ascii_compatible());
-        if std::str::from_utf8(bytes).is_ok() {
+        if Encoding::utf8_valid_up_to(bytes) == bytes.len() {
             return (legacy.filter(|_| bytes.is_ascii()).unwrap_or(UTF_8), 0);
         }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
