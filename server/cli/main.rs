@@ -21,7 +21,7 @@ use ropewalk_agent::config::{Config, Project, Settings};
 use ropewalk_agent::gate::Policy;
 use ropewalk_agent::{Agent, Events, Registry, commands};
 use ropewalk_lsp::Options;
-use ropewalk_platform::signals;
+use ropewalk_platform::{signals, stdio};
 use ropewalk_workspace::{Direction, Paths, Workspace};
 
 use arguments::{Arguments, Command, ConfigCommand, PermissionCommand, Resume};
@@ -47,8 +47,7 @@ async fn run(arguments: Arguments) -> Result<Exit> {
     match arguments.command {
         None if arguments.stdio => {
             let stop = signals::ending()?;
-            let orderly =
-                ropewalk_lsp::serve(tokio::io::stdin(), tokio::io::stdout(), options, stop).await;
+            let orderly = ropewalk_lsp::serve(stdio::input(), stdio::output(), options, stop).await;
             return Ok(if orderly { Exit::Done } else { Exit::Failed });
         }
         None => chat(&options, arguments.resume).await?,

@@ -5,4 +5,5 @@ pub mod link;
 pub mod paths;
 pub mod process;
 pub mod signals;
+pub mod stdio;
 pub mod terminal;

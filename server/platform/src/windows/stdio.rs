@@ -1,0 +1,3 @@
+//! An anonymous pipe cannot be polled, so each has a thread.
+
+pub use tokio::io::{stdin as input, stdout as output};
