@@ -34,6 +34,7 @@ impl Printer {
             _ if self.json => return console::say(serde_json::to_string(event)?),
             Event::Thinking { .. } | Event::Status(_) => return Ok(()),
             Event::Progress { label, done, total } => {
+                self.end_line()?;
                 return self.show_progress(label, *done, *total);
             }
             _ if self.progress.take().is_some() && stderr().is_terminal() => {
@@ -48,14 +49,17 @@ impl Printer {
                 self.mid_line = !text.ends_with('\n');
                 return Ok(console::write(text)?);
             }
-            _ if std::mem::take(&mut self.mid_line) => console::write("\n")?,
-            _ => {}
+            _ => self.end_line()?,
         }
         if let Event::Action(Action::Open { path, line }) = event {
             return console::say(line.map_or(path.clone(), |line| format!("{path}:{line}")));
         }
         console::note(activity(event).unwrap_or_default());
         Ok(())
+    }
+
+    fn end_line(&mut self) -> std::io::Result<()> {
+        if std::mem::take(&mut self.mid_line) { console::write("\n") } else { Ok(()) }
     }
 
     /// A line that is rewritten on a terminal, and elsewhere written once for each label.

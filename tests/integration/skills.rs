@@ -286,14 +286,13 @@ fn command_files_take_their_arguments_as_text() {
         (".claude/commands/git/sync.md", "\u{feff}# Sync\r\nAll: $ARGUMENTS; second: $2; cost: $5"),
         (".ropewalk/commands/help.md", "Mine"),
     ];
-    let project = Project::new(&files, [done()]);
-    assert_has(
-        project.turn("/git:sync $1 'b $ARGUMENTS'").stderr,
-        &["help.md:1: there is a /help already"],
-    );
+    let project = Project::new(&files, [done(), done()]);
+    assert_eq!(project.turn("/command:help").stderr, "");
+    assert_has(sent(&project), &["Mine"]);
+    project.turn("/git:sync $1 'b $ARGUMENTS'").ok();
     assert_has(
         sent(&project),
         &["# Sync\\nAll: $1 'b $ARGUMENTS'; second: b $ARGUMENTS; cost: $5"],
     );
-    assert_has(project.turn("/help").ok(), &["/git:sync", "Sync"]);
+    assert_has(project.turn("/help").ok(), &["/git:sync", "Sync", "/command:help"]);
 }

@@ -119,7 +119,7 @@ impl Roster {
 
     /// The one called `id`, or else the best for `task` among those that change code.
     pub(crate) fn choose(&self, id: Option<&str>, task: &str) -> Result<Specialist> {
-        let mut fits = self.fits(task).into_iter().take(3).filter_map(|(id, _)| self.get(id).ok());
+        let mut fits = self.rank(task, 3).into_iter().filter_map(|id| self.get(id).ok());
         let is_maker = |it: &Specialist| it.may_use("edit") && !BUSINESS.contains(&&*it.category);
         match id.filter(|id| !id.is_empty()) {
             Some(id) => self.get(id),

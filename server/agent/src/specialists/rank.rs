@@ -24,20 +24,13 @@ fn start(text: &str) -> &str {
 impl Roster {
     /// The ids of at most `count` specialists for `message`, best first. Small talk gets none.
     pub fn rank(&self, message: &str, count: usize) -> Vec<&str> {
-        let fits = self.fits(message);
-        // The user's own may be for any subject, such as one that others only chat about.
-        let is_work = (fits.first()).is_some_and(|&(id, best)| {
-            self.own(id).is_some() || intent::is_work(start(message), best)
+        let scores = self.scores(message);
+        let best = scores.first().filter(|&&(id, best)| {
+            // The user's own may be for any subject, such as one that others only chat about.
+            best >= FIT && (self.own(id).is_some() || intent::is_work(start(message), best))
         });
-        fits.into_iter().filter(|_| is_work).take(count).map(|(id, _)| id).collect()
-    }
-
-    /// Those that fit `task`, best first.
-    pub(super) fn fits(&self, task: &str) -> Vec<(&str, f32)> {
-        let mut scores = self.scores(task);
-        let best = scores.first().map_or(0.0, |best| best.1);
-        scores.retain(|it| best >= FIT && it.1 >= best * CLOSE);
-        scores
+        let fits = scores.iter().filter(|it| best.is_some_and(|best| it.1 >= best.1 * CLOSE));
+        fits.take(count).map(|it| it.0).collect()
     }
 
     /// Every specialist that has a term of `text`, best first.

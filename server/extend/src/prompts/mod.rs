@@ -107,9 +107,14 @@ fn open_folder(cx: &Context, skill: &Prompt) {
     }
 }
 
-async fn invoke(cx: Arc<Context>, prompt: Arc<Prompt>, arguments: String) -> Result<String> {
+async fn invoke(
+    cx: Arc<Context>,
+    prompt: Arc<Prompt>,
+    typed: String,
+    arguments: String,
+) -> Result<String> {
     let task = load(&cx, &prompt)?.expand(&arguments);
-    cx.hand_over(format!("/{} {arguments}", prompt.command()).trim_end(), task).await
+    cx.hand_over(format!("{typed} {arguments}").trim_end(), task).await
 }
 
 impl Hook for Prompts {
@@ -129,15 +134,19 @@ impl Hook for Prompts {
             for found in [Kind::Skill, Kind::Command].map(|kind| find(paths, kind)) {
                 now.problems.extend(found.problems);
                 for prompt in found.prompts.into_iter().map(Arc::new) {
-                    let name = prompt.command();
+                    let is_taken = |name: &str| taken.iter().any(|it| it.name == name);
+                    let name = match prompt.command() {
+                        name if is_taken(&name) => format!("command:{name}"),
+                        name => name,
+                    };
                     now.skills.extend((prompt.kind == Kind::Skill).then(|| prompt.clone()));
-                    if taken.iter().any(|it| it.name == name) {
-                        let why = format!("there is a /{name} already; rename the file");
-                        now.problems.push(Problem::new(&prompt.path, 1, why));
-                    } else if prompt.user_invocable {
+                    if prompt.user_invocable {
                         let (usage, summary) =
                             (format!("{name} [TEXT]"), prompt.description.clone());
-                        let run = move |cx, arguments| invoke(cx, prompt.clone(), arguments);
+                        let typed = format!("/{name}");
+                        let run = move |cx, arguments| {
+                            invoke(cx, prompt.clone(), typed.clone(), arguments)
+                        };
                         registered.add(Extending.command(&usage, &summary, run));
                         now.commands.push(name);
                     }
