@@ -1,7 +1,6 @@
 //! Keeps the ropes in step with the editor's documents.
 
 use std::path::PathBuf;
-use std::sync::atomic::Ordering::Relaxed;
 
 use lsp_types::{
     DidChangeTextDocumentParams, MessageType, TextDocumentContentChangeEvent, TextDocumentItem, Url,
@@ -27,7 +26,6 @@ impl Server {
             );
         }
         self.attend(&uri, None);
-        self.editor.has_our_document.store(self.screen.is_open(), Relaxed);
         self.screen.wake();
     }
 
@@ -59,7 +57,6 @@ impl Server {
     pub(crate) fn did_close(&self, uri: &Url) {
         self.buffers_of(uri).close(uri.as_str());
         self.screen.release(uri);
-        self.editor.has_our_document.store(self.screen.is_open(), Relaxed);
     }
 
     pub(crate) fn text_of(&self, uri: &Url) -> Option<Rope> {

@@ -1,7 +1,5 @@
 //! The client, as the editor that the workspace reaches through.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use lsp_types::request::{ApplyWorkspaceEdit, Request};
@@ -17,8 +15,6 @@ pub(crate) struct LspEditor {
     pub encoding: Encoding,
     pub capabilities: ClientCapabilities,
     pub announced: Capabilities,
-    /// Whether the chat or the review is open in it, though perhaps out of sight.
-    pub has_our_document: AtomicBool,
     name: String,
 }
 
@@ -46,7 +42,6 @@ impl LspEditor {
                 .map(|info| info.name.to_lowercase())
                 .unwrap_or_default(),
             capabilities,
-            has_our_document: false.into(),
         }
     }
 
@@ -64,8 +59,8 @@ impl LspEditor {
 
     /// Whether to ask for no focus, which makes these open a document beside the current one.
     /// Neovim uses its split again. Helix makes another each time, so it gets only the first.
-    pub(crate) fn splits_without_focus(&self) -> bool {
-        self.name == "neovim" || (self.name == "helix" && !self.has_our_document.load(Relaxed))
+    pub(crate) fn splits_without_focus(&self, is_first: bool) -> bool {
+        self.name == "neovim" || (self.name == "helix" && is_first)
     }
 }
 

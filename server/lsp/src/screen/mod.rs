@@ -166,7 +166,8 @@ impl Server {
                 Url::from_file_path(&path).map_err(|()| "the home folder has no file URI")?
             }
         };
-        let take_focus = Some(!self.editor.splits_without_focus());
+        let is_first = Kind::ALL.into_iter().all(|kind| self.screen.uri(kind).is_none());
+        let take_focus = Some(!self.editor.splits_without_focus(is_first));
         let shown = self.editor.request::<ShowDocument>(ShowDocumentParams {
             uri,
             take_focus,

@@ -59,11 +59,6 @@ fn identity(diff: &FileDiff, hunk: &DiffHunk) -> (String, Vec<String>) {
 }
 
 impl Screen {
-    /// Whether the chat or the review is.
-    pub(crate) fn is_open(&self) -> bool {
-        Kind::ALL.into_iter().any(|kind| self.uri(kind).is_some())
-    }
-
     pub(crate) fn has_decisions(&self, request: u64) -> bool {
         self.review.lock().unwrap().decisions.keys().any(|(ours, _)| *ours == request)
     }
