@@ -97,3 +97,14 @@ fn escape_sequences_never_reach_stderr() {
     let stderr = project.turn("go").stderr;
     assert!(stderr.contains("]0;title") && !stderr.contains(['\x1b', '\x07']));
 }
+
+#[test]
+fn a_key_in_a_session_s_name_is_hidden() {
+    let project = Project::new(&[], [done()]);
+    project.run(&["prompt", "--name", KEY, "go"]).ok();
+    for command in ["/fork", "/name"] {
+        project.run(&["prompt", "--resume", &format!("{command} {KEY}")]).ok();
+        let list = project.run(&["session", "list"]).ok();
+        assert!(list.contains("[credential hidden]") && !list.contains(KEY), "{list}");
+    }
+}

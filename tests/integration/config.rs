@@ -54,6 +54,7 @@ fn a_wrong_setting_names_the_file_the_key_and_the_nearest_right_one() {
             "retry: {max_atempts: 1}",
             "`retry.max_atempts`: unknown key; did you mean `max_attempts`?",
         ),
+        ("limits: {session_cost: -1}", "`limits.session_cost` is below 0"),
         ("mode: fullauto", "did you mean `full-auto`?"),
         ("max_steps: many", "`max_steps`: invalid type"),
         ("permissions: {tools: {bsh: deny}}", "did you mean `bash`?"),

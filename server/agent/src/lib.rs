@@ -135,7 +135,10 @@ impl Agent {
     pub(crate) fn switch_session(&self, which: OpenSession) -> Result<()> {
         let (store, root) = (self.store.clone(), self.workspace.root());
         let session = match which {
-            OpenSession::New { name } => Session::new(store, root, name),
+            OpenSession::New { name } => {
+                let name = name.map(|it| secrets::Secrets::find(&self.settings()).hide(it));
+                Session::new(store, root, name)
+            }
             OpenSession::Latest => Session::open(store, &self.store.latest(root)?)?,
             OpenSession::Id { id } => Session::open(store, &id)?,
         };

@@ -71,7 +71,7 @@ async fn clear(cx: Arc<Context>, _: String) -> Result<String> {
 }
 
 async fn name(cx: Arc<Context>, name: String) -> Result<String> {
-    if let Some(name) = given(name) {
+    if let Some(name) = given(cx.secrets.hide(name)) {
         cx.session.change(|state| state.name = Some(name))?;
         cx.session.save()?;
     }
@@ -115,7 +115,7 @@ async fn tree(cx: Arc<Context>, _: String) -> Result<String> {
 }
 
 async fn fork(cx: Arc<Context>, name: String) -> Result<String> {
-    let copy = cx.session.fork(given(name))?;
+    let copy = cx.session.fork(given(cx.secrets.hide(name)))?;
     cx.agent.switch_session(OpenSession::Id { id: copy.id.clone() })?;
     Ok(format!("This is session {}, a copy of {}.", copy.id, cx.session.id))
 }

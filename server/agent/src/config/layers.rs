@@ -206,7 +206,11 @@ pub fn check(layer: Value, source: &str) -> Result<Value> {
     if !layer.is_object() {
         return Err(format!("{source} must hold `key: value` pairs").into());
     }
-    for name in parse(&layer, source)?.permissions.tools.keys() {
+    let config = parse(&layer, source)?;
+    if config.limits.session_cost.is_some_and(|dollars| dollars < 0.0) {
+        return Err(format!("{source}: `limits.session_cost` is below 0; give US dollars").into());
+    }
+    for name in config.permissions.tools.keys() {
         // Extensions bring tools of their own, so only a near miss is taken for a slip.
         let known: Vec<_> = tools::builtin().into_iter().map(|tool| tool.name).collect();
         let near = known
