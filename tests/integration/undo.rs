@@ -151,3 +151,13 @@ fn only_the_latest_hundred_turns_are_kept() {
     }
     assert_eq!(project.root.read_dir().unwrap().count(), 3);
 }
+
+#[test]
+fn a_removed_folder_comes_back_whole_among_names_that_begin_like_its_own() {
+    let files = [("a/f", "inner"), ("a.txt", "before"), ("ab", "after")];
+    let project = Project::new(&files, [bash("mv a ../away"), done()]);
+    project.turn("go").ok();
+    assert!(!project.has("a"));
+    project.run(&["undo"]).ok();
+    assert_eq!(files.map(|(path, _)| project.read(path)), files.map(|(_, text)| text));
+}

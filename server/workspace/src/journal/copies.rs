@@ -1,7 +1,8 @@
 //! Copies of the workspace's files: all that a command's victims can be restored from.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
 
 use ropewalk_platform::paths;
 use rusqlite::{Connection, OptionalExtension, Result, params};
@@ -22,7 +23,10 @@ pub(super) struct Seen {
     pub size: i64,
 }
 
-pub(super) fn list(db: &Connection) -> Result<BTreeMap<PathBuf, Seen>> {
+/// By path. A `PathBuf` as the key would be compared part by part, which takes five times as long.
+pub(super) type Known = BTreeMap<OsString, Seen>;
+
+pub(super) fn list(db: &Connection) -> Result<Known> {
     let mut all = db.prepare("SELECT path, identity, inode, copy, size FROM latest")?;
     let rows = all.query_map([], |row| {
         let path = paths::from_bytes(row.get_ref(0)?.as_blob()?);
@@ -32,7 +36,7 @@ pub(super) fn list(db: &Connection) -> Result<BTreeMap<PathBuf, Seen>> {
             copy: row.get(3)?,
             size: row.get(4)?,
         };
-        Ok(path.map(|path| (path.to_owned(), seen)))
+        Ok(path.map(|path| (path.into(), seen)))
     })?;
     rows.filter_map(Result::transpose).collect()
 }

@@ -1,6 +1,7 @@
 //! Finds what a command changed, by comparing the workspace's files before and after it.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use std::time::{Duration, SystemTime};
 use ropewalk_platform::{Watch, files};
 use rusqlite::TransactionBehavior;
 
-use super::copies::{self, Seen};
+use super::copies::{self, Known, Seen};
 use super::{Record, Turn};
 use crate::buffers::BufferView;
 use crate::disk::{self, Node};
@@ -29,7 +30,7 @@ const CLOCK_SLACK: Duration = Duration::from_millis(20);
 #[derive(Default)]
 pub(crate) struct Tracker {
     /// `None` until the first command.
-    known: Option<BTreeMap<PathBuf, Seen>>,
+    known: Option<Known>,
     copied: i64,
     watch: Option<Watch>,
     too_large: bool,
@@ -187,7 +188,8 @@ impl Tracker {
         let (mut scopes, mut filter) = (Vec::<PathBuf>::new(), None);
         for path in touched {
             let covered = scopes.last().is_some_and(|above| path.starts_with(above));
-            let known = self.known.as_ref().is_some_and(|known| known.contains_key(&path));
+            let known =
+                self.known.as_ref().is_some_and(|known| known.contains_key(path.as_os_str()));
             if !covered
                 && (known
                     || filter
@@ -216,25 +218,29 @@ impl Tracker {
                     if metadata.is_dir() {
                         self.watch.take_if(|watch| !watch.add(entry.path()));
                     }
-                    present.insert(entry.into_path(), metadata);
+                    present.insert(entry.into_path().into_os_string(), metadata);
                     if present.len() > MAX_ENTRIES {
                         self.too_large = true;
                         return Err(too_large());
                     }
                 }
             }
-            Ok(file) => drop(present.insert(scope.to_owned(), file)),
+            Ok(file) => drop(present.insert(scope.into(), file)),
             Err(_) => {}
         }
         let known = self.known.get_or_insert_default();
-        let below = known.range::<Path, _>((Bound::Included(scope), Bound::Unbounded));
-        let below = below.map(|(path, _)| path).take_while(|path| path.starts_with(scope));
-        let mut stale: Vec<_> =
-            below.filter(|it| !present.contains_key(*it)).map(|it| (it.clone(), None)).collect();
+        let start = scope.as_os_str();
+        let mut stale: Vec<_> = known
+            .range::<OsStr, _>((Bound::Included(start), Bound::Unbounded))
+            .map(|(path, _)| path)
+            .take_while(|path| path.as_encoded_bytes().starts_with(start.as_encoded_bytes()))
+            .filter(|&path| !present.contains_key(path) && Path::new(path).starts_with(scope))
+            .map(|gone| (gone.into(), None))
+            .collect();
         for (path, metadata) in present {
             let identity = if metadata.is_dir() { FOLDER } else { disk::identity(&metadata) };
             if known.get(&path).is_none_or(|seen| seen.identity != Some(identity)) {
-                stale.push((path, Some(metadata)));
+                stale.push((path.into(), Some(metadata)));
             }
         }
         Ok(stale)
@@ -250,7 +256,7 @@ impl Tracker {
             workspace.journal.database.with(|db| {
                 let db = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
                 for (path, metadata) in batch {
-                    let before = known.remove(path);
+                    let before = known.remove(path.as_os_str());
                     self.copied -= before.map_or(0, |seen| seen.size);
                     let mut after = None;
                     if let Some(file) = metadata {
@@ -265,7 +271,7 @@ impl Tracker {
                             files::inode(path, file),
                         )?;
                         self.copied += seen.size;
-                        known.insert(path.clone(), seen);
+                        known.insert(path.into(), seen);
                         after = Some(seen);
                     } else {
                         copies::forget(&db, path)?;
