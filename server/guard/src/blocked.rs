@@ -1,5 +1,9 @@
 //! The commands that are denied in every mode, under any rule.
 
+use std::path::{MAIN_SEPARATOR, Path};
+
+use ropewalk_platform::paths;
+
 use crate::Policy;
 use crate::folders::{Folders, normalize};
 use crate::options::{self, lists};
@@ -73,13 +77,18 @@ fn is_root_or_home(word: &Word, folders: &Folders, policy: &Policy) -> bool {
         && folders.paths(&word.path()).iter().any(|path| {
             let (first, rest) = path.split_once('/').unwrap_or((path, ""));
             let from_home = first.strip_prefix('~').is_some_and(|to| to.is_empty() || to == user);
-            let path =
-                if from_home { home.join(rest.trim_start_matches('/')) } else { folder.join(path) };
-            let path = normalize(&path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+            let (start, path) =
+                if from_home { (home, rest.trim_start_matches('/')) } else { (folder, &**path) };
+            let path = normalize(&comparable(&paths::join(start, path.as_ref())));
             let mut path = path.as_str();
             while let Some((parent, _)) = path.rsplit_once('/').filter(|p| names_everything(p.1)) {
                 path = if parent.is_empty() { "/" } else { parent };
             }
-            home.starts_with(path)
+            Path::new(&comparable(home)).starts_with(path)
         })
+}
+
+fn comparable(path: &Path) -> String {
+    let text = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    if paths::IGNORES_CASE { text.to_lowercase() } else { text }
 }

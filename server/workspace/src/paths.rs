@@ -138,6 +138,11 @@ impl Paths {
         paths::respell(entry)
     }
 
+    /// Whether merely looking at `path` may call a machine other than the workspace's.
+    pub fn is_foreign(&self, path: impl AsRef<Path>) -> bool {
+        paths::is_foreign(&self.resolve(path), &self.root)
+    }
+
     /// Relative to the working folder when inside it.
     pub fn show(&self, path: &Path) -> String {
         match path.strip_prefix(&*self.folder.lock().unwrap()) {

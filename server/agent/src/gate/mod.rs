@@ -78,6 +78,7 @@ impl Gate {
     pub(crate) async fn read(&self, cx: &Context, tool: &str, path: &str) -> Result<()> {
         let judge = || {
             let policy = self.policy(cx);
+            policy.may_reach(path)?;
             let mut ask = Ask { title: format!("Let `{tool}` look at {path}"), ..Ask::default() };
             let verdict = ask.for_tool(tool, policy.tool(tool, Verdict::Allow))?;
             let is_lent = |folder: &PathBuf| {
@@ -92,8 +93,10 @@ impl Gate {
     }
 
     /// Refuses a tool that may change nothing, before it drafts anything.
-    pub(crate) fn may_draft(&self, cx: &Context, tool: &str) -> Result<()> {
-        Ask::default().for_tool(tool, self.policy(cx).change(tool)?).map(drop)
+    pub(crate) fn may_draft(&self, cx: &Context, tool: &str, paths: &[String]) -> Result<()> {
+        let policy = self.policy(cx);
+        paths.iter().try_for_each(|path| policy.may_reach(path))?;
+        Ask::default().for_tool(tool, policy.change(tool)?).map(drop)
     }
 
     /// Why a draft failed can quote the file, so a protected one needs consent for that too.
@@ -104,7 +107,7 @@ impl Gate {
         paths: &[String],
     ) -> Result<()> {
         let judge = || {
-            self.may_draft(cx, tool)?;
+            self.may_draft(cx, tool, paths)?;
             let title = format!("Let `{tool}` look at {}", paths.join(", "));
             let mut ask = Ask { title, ..Ask::default() };
             Ok(ask.for_paths(cx, &self.policy(cx), paths.iter().map(PathBuf::from)).then_some(ask))

@@ -94,6 +94,17 @@ impl<'a> Policy<'a> {
         self.paths.protection(path, &self.directories)
     }
 
+    /// Drafting and asking both look at the file, and Windows signs in to any share it looks at.
+    pub(super) fn may_reach(&self, path: &str) -> Result<()> {
+        if self.paths.is_foreign(path) && self.protection(path.as_ref()).is_some() {
+            return Err(Error::Denied(format!(
+                "Denied: {path} is a device or on another machine. \
+                 The user can list its folder in `permissions.directories`."
+            )));
+        }
+        Ok(())
+    }
+
     pub(super) fn tool(&self, name: &str, by_mode: Verdict) -> Verdict {
         let covers = |rule: &String| crate::tools::covers(rule, name);
         // A denial wins, and then the most exact rule.

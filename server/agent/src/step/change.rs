@@ -21,7 +21,8 @@ pub(super) async fn run(
     let mut proposal = Proposal::new(cx.workspace().clone());
     let (mut drafts, mut tools, mut all_paths) = (Vec::new(), Vec::new(), Vec::new());
     for (tool, paths, draft) in calls {
-        let mut drafted = cx.gate.may_draft(cx, tool).and_then(|()| draft(cx, &mut proposal));
+        let mut drafted =
+            cx.gate.may_draft(cx, tool, &paths).and_then(|()| draft(cx, &mut proposal));
         if drafted.is_ok() {
             tools.push(tool);
             all_paths.extend(paths.iter().map(PathBuf::from));

@@ -139,7 +139,10 @@ impl Tool {
     pub(crate) fn plan(&self, arguments: &str) -> Result<(Value, Plan)> {
         let adapted = arguments::adapt(arguments, &self.parameters);
         let plan = adapted.and_then(|arguments| Ok((arguments.clone(), (self.plan)(arguments)?)));
-        plan.map_err(|error| format!("Wrong arguments: {error}. Usage: {}", self.usage()).into())
+        plan.map_err(|error| match error {
+            crate::Error::Workspace(ropewalk_workspace::Error::Io { .. }) => error,
+            _ => format!("Wrong arguments: {error}. Usage: {}", self.usage()).into(),
+        })
     }
 
     pub fn usage(&self) -> String {

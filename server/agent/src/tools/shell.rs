@@ -38,7 +38,8 @@ pub(super) fn bash() -> Tool {
             let asked = it.timeout.filter(|&seconds| seconds > 0.0);
             let timeout =
                 asked.map_or(TIMEOUT, |seconds| Duration::from_secs_f64(seconds.min(MAX_SECONDS)));
-            let words = in_bash(&it.command).map_err(|error| error.to_string())?;
+            let words = in_bash(&it.command)
+                .map_err(ropewalk_workspace::Error::io("run", "bash".as_ref()))?;
             let timeout = (!it.background).then_some(timeout);
             Ok(Plan {
                 summary: it.command.clone(),

@@ -5,6 +5,9 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+/// Whether its usual file system takes `A` for `a`.
+pub const IGNORES_CASE: bool = cfg!(target_os = "macos");
+
 /// The reverse of [`OsStr::as_encoded_bytes`].
 pub fn from_bytes(bytes: &[u8]) -> Option<&Path> {
     Some(OsStr::from_bytes(bytes).as_ref())

@@ -25,7 +25,7 @@ pub fn in_bash(line: &str) -> io::Result<Vec<String>> {
     let found = || Some(git_bash().or_else(bash_on_path)?.to_str()?.to_owned());
     let bash = std::env::var(BASH_VARIABLE).ok().or_else(found).ok_or_else(|| {
         let why = format!(
-            "there is no bash to run it; install Git for Windows, or set {BASH_VARIABLE} to a bash.exe"
+            "no bash was found; install Git for Windows, or set {BASH_VARIABLE} to a bash.exe"
         );
         io::Error::new(ErrorKind::NotFound, why)
     })?;
