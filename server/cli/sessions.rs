@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Subcommand;
 use ropewalk_agent::Agent;
 use ropewalk_agent::session::Session;
-use ropewalk_protocol::method::SessionInfo;
+use ropewalk_protocol::method::{OpenSession, SessionInfo};
 use serde_json::json;
 
 use crate::arguments::not_blank;
@@ -41,7 +41,8 @@ pub fn run(agent: &Agent, command: SessionCommand) -> Result<()> {
     store.take_warning().into_iter().for_each(warn);
     match command {
         SessionCommand::New { name } => {
-            let session = Session::new(store.clone(), agent.workspace.root(), name);
+            agent.open_session(OpenSession::New { name })?;
+            let session = agent.session();
             session.save()?;
             say(&session.id)
         }

@@ -101,6 +101,7 @@ fn escape_sequences_never_reach_stderr() {
 #[test]
 fn a_key_in_a_session_s_name_is_hidden() {
     let project = Project::new(&[], [done()]);
+    project.run(&["session", "new", KEY]).ok();
     project.run(&["prompt", "--name", KEY, "go"]).ok();
     for command in ["/fork", "/name"] {
         project.run(&["prompt", "--resume", &format!("{command} {KEY}")]).ok();
