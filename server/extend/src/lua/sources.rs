@@ -10,11 +10,34 @@ use ropewalk_workspace::{Paths, read_text};
 
 use super::lock::{Lock, Repository};
 
-const OFFICIAL: [(&str, &str); 1] = [("vim-mode", include_str!("../../lua/vim-mode.lua"))];
+/// Embeds a folder of `lua/` that is laid out as any extension is.
+macro_rules! bundle {
+    ($name:literal: $($module:literal),*) => {
+        Bundle {
+            name: $name,
+            code: include_str!(concat!("../../lua/", $name, "/", $name, ".lua")),
+            modules: &[$((
+                concat!($module, ".lua"),
+                include_str!(concat!("../../lua/", $name, "/lua/", $module, ".lua")),
+            )),*],
+        }
+    };
+}
+
+const OFFICIAL: [Bundle; 1] =
+    [bundle!("vim-mode": "draft", "edits", "history", "keys", "motions", "visual", "words")];
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Bundle {
+    name: &'static str,
+    code: &'static str,
+    /// Each one's file and code.
+    modules: &'static [(&'static str, &'static str)],
+}
 
 pub enum Source {
     Path(PathBuf),
-    Official(&'static str),
+    Official(Bundle),
     /// With a folder in it.
     Github(Repository, PathBuf),
 }
@@ -28,7 +51,7 @@ pub struct Script {
 
 #[derive(Clone, PartialEq)]
 pub enum Origin {
-    Bundled(&'static str),
+    Bundled(Bundle),
     /// `place` is the folder that was listed, or the file again.
     File {
         file: PathBuf,
@@ -56,10 +79,10 @@ impl Source {
             ("path" | "official", _) if listed.version().is_some() => {
                 Err("only a github: source has versions".into())
             }
-            ("official", _) => match OFFICIAL.iter().find(|(name, _)| *name == rest) {
-                Some((_, code)) => Ok(Self::Official(code)),
+            ("official", _) => match OFFICIAL.into_iter().find(|bundle| bundle.name == rest) {
+                Some(bundle) => Ok(Self::Official(bundle)),
                 None => {
-                    let known = OFFICIAL.map(|(name, _)| name).join(", ");
+                    let known = OFFICIAL.map(|bundle| bundle.name).join(", ");
                     Err(format!("there is no such official extension; there is {known}").into())
                 }
             },
@@ -86,7 +109,7 @@ pub fn of(agent: &Agent, listed: &Listed) -> Vec<Script> {
     let paths = &agent.workspace.paths;
     let (place, label) = match Source::parse(listed, paths) {
         Err(error) => return one(Origin::Withheld(Broken, error.to_string())),
-        Ok(Source::Official(code)) => return one(Origin::Bundled(code)),
+        Ok(Source::Official(bundle)) => return one(Origin::Bundled(bundle)),
         Ok(Source::Path(place)) => (place, None),
         Ok(Source::Github(repository, folder)) => {
             match Lock::read(paths).and_then(|lock| lock.installed(&repository)) {
@@ -138,8 +161,10 @@ impl Script {
         };
         match &self.origin {
             Origin::Withheld(_, why) => Err(why.clone().into()),
-            Origin::Bundled(code) => {
-                Ok((Code { file: self.name.clone(), text: code.to_string() }, Vec::new()))
+            Origin::Bundled(bundle) => {
+                let code =
+                    |&(file, text): &(&str, &str)| Code { file: file.into(), text: text.into() };
+                Ok((code(&(&self.name, bundle.code)), bundle.modules.iter().map(code).collect()))
             }
             Origin::File { file, place } => {
                 let module = |path: &PathBuf| {
