@@ -20,6 +20,12 @@ def ropewalk(pane: Pane, *arguments: str) -> str:
     )
 
 
+def servers_of(pane: Pane, language: str) -> list[str]:
+    health = subprocess.check_output(["hx", "--health", language], env=pane.environment, text=True)
+    rows = health.split("Configured debug")[0].splitlines()[1:]
+    return [row.split()[1].removesuffix(":") for row in rows]
+
+
 def leave_insert_mode(pane: Pane) -> None:
     pane.press("Escape")
     pane.expect(" NOR ")
@@ -167,6 +173,28 @@ class Helix(unittest.TestCase):
             self.assertEqual(tomllib.loads(config.read_text()), tomllib.loads(mine))
             self.assertIn("# Mine\n[keys.normal.space] # save\n", config.read_text())
 
+    def test_setup_joins_languages_and_servers_that_are_written_inline(self) -> None:
+        mine = """# Mine
+language = [
+  # Python
+  { name = "python", language-servers = ["own"] },
+  { name = "rust", auto-format = false } # Rust
+] # The end
+language-server = { own = { command = "own" } }
+use-grammars = { except = ["wren"] }
+"""
+        with shell() as pane:
+            languages = pane.home / ".config/helix/languages.toml"
+            languages.parent.mkdir(parents=True)
+            languages.write_text(mine)
+            ropewalk(pane, "setup", "helix")
+            self.assertEqual(servers_of(pane, "python"), ["own", "ropewalk"])
+            self.assertEqual(servers_of(pane, "rust"), ["rust-analyzer", "ropewalk"])
+            ropewalk(pane, "setup", "helix", "--remove")
+            self.assertEqual(tomllib.loads(languages.read_text()), tomllib.loads(mine))
+            for comment in ["# Mine", "# Python", "# Rust", "# The end"]:
+                self.assertIn(comment, languages.read_text())
+
     def test_setup_keeps_the_users_files_and_remove_restores_them(self) -> None:
         files = {
             "config.toml": '# Mine\r\ntheme = "onedark"\r\n\r\n[keys.normal.space]\r\ni = ":w" # save\r\n',
@@ -187,13 +215,7 @@ class Helix(unittest.TestCase):
                 "rust": ["rust-analyzer"],
                 "diff": [],
             }.items():
-                health = subprocess.check_output(
-                    ["hx", "--health", language], env=pane.environment, text=True
-                )
-                rows = health.split("Configured debug")[0].splitlines()[1:]
-                self.assertEqual(
-                    [row.split()[1] for row in rows], [f"{it}:" for it in [*servers, "ropewalk"]]
-                )
+                self.assertEqual(servers_of(pane, language), [*servers, "ropewalk"])
 
             languages = (folder / "languages.toml").read_text()
             (folder / "languages.toml").write_text(

@@ -12,7 +12,7 @@ use ropewalk_agent::Health::{Advice, Broken, Well};
 use ropewalk_agent::{Finding, Result};
 use ropewalk_protocol::without_styles;
 use ropewalk_workspace::{Error, read_text};
-use toml_edit::{Array, Decor, DocumentMut, Item, Table};
+use toml_edit::{Array, ArrayOfTables, Decor, DocumentMut, Item, RawString, Table};
 
 use super::{first_on_path, output_of, remove_folder, scratch};
 
@@ -35,7 +35,8 @@ fn folder() -> Result<PathBuf> {
 pub fn install(auto_save: bool) -> Result<String> {
     let (folder, block) = (folder()?, block()?);
     let mut report = Vec::from_iter(rewrite(&folder.join("languages.toml"), |text| {
-        let text = with_lists(&without_block(text), |servers| servers.push(SERVER))?;
+        let text = with_sections(&without_block(text))?;
+        let text = with_lists(&text, |servers| servers.push(SERVER))?;
         // Keys outside any table must stay first, and a comment stays with its table.
         let lines: Vec<_> = text.split_inclusive('\n').collect();
         let first = lines.iter().position(|line| line.starts_with('[')).unwrap_or(lines.len());
@@ -160,6 +161,32 @@ fn without_block(text: &str) -> String {
         rest.split_once(END.trim_end()).map_or(rest, |(_, below)| below.trim_start_matches('\n')),
     ]
     .concat()
+}
+
+/// Rewrites inline languages and servers as sections, since TOML cannot add to an inline value.
+fn with_sections(text: &str) -> Result<String> {
+    let mut document = parse(text)?;
+    make_section(&mut document, "language-server");
+    if let Some((mut name, item)) = document.get_key_value_mut("language")
+        && let Some(inline) = item.as_array()
+    {
+        let comments = |raw: Option<&RawString>| -> String {
+            let lines = raw.and_then(RawString::as_str).unwrap_or_default().lines().map(str::trim);
+            lines.filter(|line| line.starts_with('#')).flat_map(|line| [line, "\n"]).collect()
+        };
+        let around = [name.leaf_decor().prefix(), Some(inline.trailing()), inline.decor().suffix()];
+        let (mut above, mut sections) = (around.map(comments).concat(), ArrayOfTables::new());
+        for language in inline {
+            let table = language.as_inline_table().ok_or("each `language` must be a table")?;
+            above.extend([table.decor().prefix(), table.decor().suffix()].map(comments));
+            let mut section = table.clone().into_table();
+            *section.decor_mut() = Decor::new(format!("\n{}", std::mem::take(&mut above)), "");
+            sections.push(section);
+        }
+        name.leaf_decor_mut().clear();
+        *item = sections.into();
+    }
+    Ok(document.to_string())
 }
 
 /// Takes Ropewalk out of each of the user's own lists, and then lets `finish` have the list.
