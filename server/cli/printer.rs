@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write, stderr};
 
 use anyhow::Result;
-use ropewalk_protocol::{Action, Event, ToolStatus, printable};
+use ropewalk_protocol::{Action, Event, OWN_CALL, ToolStatus, printable};
 
 use crate::console;
 
@@ -14,6 +14,8 @@ pub struct Printer {
     mid_line: bool,
     /// The label of the progress that is showing.
     progress: Option<String>,
+    /// A slash command's failed call. It waits for the next event, which may be the same error.
+    failure: Option<String>,
 }
 
 impl Printer {
@@ -32,7 +34,11 @@ impl Printer {
                 });
             }
             _ if self.json => return console::say(serde_json::to_string(event)?),
-            Event::Thinking { .. } | Event::Status(_) => return Ok(()),
+            Event::Status(_) => return Ok(()),
+            _ => self.release_failure(event),
+        }
+        match event {
+            Event::Thinking { .. } => return Ok(()),
             Event::Progress { label, done, total } => {
                 self.end_line()?;
                 return self.show_progress(label, *done, *total);
@@ -51,15 +57,29 @@ impl Printer {
             }
             _ => self.end_line()?,
         }
-        if let Event::Action(Action::Open { path, line }) = event {
-            return console::say(line.map_or(path.clone(), |line| format!("{path}:{line}")));
+        match event {
+            Event::Action(Action::Open { path, line }) => {
+                console::say(line.map_or(path.clone(), |line| format!("{path}:{line}")))?
+            }
+            Event::ToolEnd { id, status, output, .. }
+                if *status != ToolStatus::Done && id.starts_with(OWN_CALL) =>
+            {
+                self.failure = Some(output.clone())
+            }
+            _ => console::note(activity(event).unwrap_or_default()),
         }
-        console::note(activity(event).unwrap_or_default());
         Ok(())
     }
 
     fn end_line(&mut self) -> std::io::Result<()> {
         if std::mem::take(&mut self.mid_line) { console::write("\n") } else { Ok(()) }
+    }
+
+    fn release_failure(&mut self, next: &Event) {
+        let Some(output) = self.failure.take() else { return };
+        if !matches!(next, Event::TurnEnd { error: Some(error), .. } if error.contains(&output)) {
+            console::note(last_lines(&output));
+        }
     }
 
     /// A line that is rewritten on a terminal, and elsewhere written once for each label.
@@ -86,17 +106,16 @@ fn activity(event: &Event) -> Option<String> {
             .iter()
             .map(|diff| format!("  {} +{} -{}\n", diff.path, diff.counts().0, diff.counts().1))
             .collect(),
-        Event::ToolEnd { output, .. } => {
-            let lines: Vec<_> = output.lines().collect();
-            lines[lines.len().saturating_sub(5)..]
-                .iter()
-                .map(|line| format!("  {line}\n"))
-                .collect()
-        }
+        Event::ToolEnd { output, .. } => last_lines(output),
         Event::Notice { text, .. } => format!("{text}\n"),
         Event::TurnEnd { changed, .. } if !changed.is_empty() => {
             format!("Changed: {}\n", changed.join(", "))
         }
         _ => return None,
     })
+}
+
+fn last_lines(output: &str) -> String {
+    let lines: Vec<_> = output.lines().collect();
+    lines[lines.len().saturating_sub(5)..].iter().map(|line| format!("  {line}\n")).collect()
 }

@@ -56,7 +56,7 @@ pub fn run(agent: &Agent, command: SessionCommand) -> Result<()> {
             if !format.json {
                 return say(session.markdown()?);
             }
-            shown["events"] = json!(session.retell(None)?);
+            shown["events"] = json!(session.retell()?);
             say(format_args!("{shown:#}"))
         }
         SessionCommand::Delete { id } => {

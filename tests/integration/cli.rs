@@ -46,6 +46,19 @@ fn exit_statuses_tell_what_happened() {
 }
 
 #[test]
+fn a_failed_slash_command_tells_its_error_once() {
+    let project = Project::new(&[], []);
+    for (mode, text, error) in [
+        ("suggest", "/ls missing", "does not exist"),
+        ("full-auto", "!expr 6 \\* 7; false", "42"),
+        ("plan", "!touch a", "Denied"),
+    ] {
+        let ran = project.run(&["prompt", "--mode", mode, text]);
+        assert_eq!(ran.fails(1).matches(error).count(), 1, "{text}");
+    }
+}
+
+#[test]
 fn json_gives_every_event_in_order() {
     let project = Project::new(&[("a", "a")], [read("a").thinking("Hm."), done()]);
     let output = project.run(&["prompt", "--json", "go"]).ok();

@@ -143,6 +143,16 @@ fn an_action_on_a_selection_carries_its_text_and_diagnostics() {
 }
 
 #[test]
+fn the_chat_tells_a_failed_commands_error_once() {
+    let project = Project::new(&[], []);
+    let mut editor = Editor::start(&project, Kind::Helix);
+    let chat = editor.open_with("ropewalk.chat");
+    editor.ask("/ls missing");
+    let told = "- **ls** missing\n- **Failed:** missing does not exist";
+    editor.wait_until(|editor| editor.text(&chat).contains(told));
+}
+
+#[test]
 fn helix_is_asked_for_one_split_however_often_a_document_is_shown() {
     let project = Project::new(&[], []);
     let mut editor = Editor::start(&project, Kind::Helix);
@@ -187,5 +197,5 @@ fn the_chat_shows_sub_agents_at_work_and_keeps_what_a_cancel_left_unsent() {
     let mut editor = Editor::start(&project, Kind::Helix);
     editor.request("ropewalk/session/open", json!({"which": "latest"})).unwrap();
     let chat = editor.open_with("ropewalk.chat");
-    editor.wait_until(|editor| editor.text(&chat).contains("suggest · $0.13"));
+    editor.wait_until(|editor| editor.text(&chat).contains("suggest · 25000 tokens · $0.13"));
 }

@@ -95,8 +95,10 @@ fn rich_clients_open_list_and_complete() {
     let Event::Session { history, .. } = editor.next_event(|_| true) else {
         panic!("{:?}", editor.events)
     };
+    let [retold @ .., Event::Usage(usage)] = &history[..] else { panic!("{history:?}") };
+    assert!(usage.input > 0 && usage.cost.is_none());
     assert_eq!(
-        history,
+        retold,
         [Event::User { text: "Question?".into() }, Event::Text { text: "Answer.".into() }]
     );
     assert_eq!(

@@ -1,4 +1,8 @@
 //! The terminal client: joins the keyboard, the server and the screen to the state in [`app`].
+//!
+//! The loop here carries out that state's effects; [`app`] itself has no I/O and no clock.
+//! [`transcript`] gathers events into entries, [`widget`] holds what takes keys, and [`render`]
+//! makes rows of both. [`terminal`] writes those as bytes, and makes all text harmless.
 
 mod app;
 mod credentials;

@@ -140,10 +140,10 @@ function Options({ menu: { items, selected }, onPick }: { menu: Menu; onPick: (i
 
 function Session({ status, usage }: Conversation) {
   if (!status) return null;
+  const tokens = usage?.input && usage.input + usage.output;
   const filled =
-    usage?.input &&
-    status.window &&
-    `${Math.round((100 * (usage.input + usage.output)) / status.window)}% of context`;
+    tokens &&
+    (status.window ? `${Math.round((100 * tokens) / status.window)}% of context` : `${tokens} tokens`);
   const cost = usage?.cost && `$${usage.cost.toFixed(2)}`;
   return (
     <div class="session">

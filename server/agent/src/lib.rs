@@ -151,14 +151,10 @@ impl Agent {
     }
 
     pub(crate) fn show_session(&self, session: &Session) -> Result<()> {
-        let mut history = session.retell(Some(session::RETOLD))?;
-        if let cost @ Some(_) = session.state().cost {
-            history.push(Event::Usage(ropewalk_protocol::Usage { cost, ..Default::default() }));
-        }
         self.events.send(Event::Session {
             id: session.id.clone(),
             name: session.state().name,
-            history,
+            history: session.recap()?,
         });
         Ok(())
     }

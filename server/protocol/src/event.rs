@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{BufferChange, Claims, FileDiff, Request};
 
+/// How the id starts of a call that a slash command makes, and not the model.
+pub const OWN_CALL: &str = "own-";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {

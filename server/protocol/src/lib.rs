@@ -12,7 +12,7 @@ mod request;
 mod text;
 
 pub use diff::{DiffHunk, FileChange, FileDiff};
-pub use event::{Action, Event, Level, Mode, Outcome, Status, ToolStatus, Usage};
+pub use event::{Action, Event, Level, Mode, OWN_CALL, Outcome, Status, ToolStatus, Usage};
 pub use extension::{BufferChange, Claims, Draft, Pane};
 pub use request::{Answer, Choice, Question, Request, choice};
 pub use text::{fenced, printable, without_styles};

@@ -20,6 +20,18 @@ return {
     end,
   },
   {
+    name = "a failed command's error shows once",
+    files = { ['a.py'] = 'A = 1\n' },
+    open = { 'a.py' },
+    script = {},
+    run = function(editor)
+      editor:type(':Ropewalk /ls gone<CR>')
+      editor:expect_screen('gone does not exist')
+      editor:expect(false, "require('ropewalk.state').doing() ~= nil")
+      assert(select(2, editor:screen():gsub('does not exist', '')) == 1)
+    end,
+  },
+  {
     name = "a pipeline's phase stays in sight, and an edit names its agent",
     files = { ['a.py'] = 'A = 1\n' },
     open = { 'a.py' },

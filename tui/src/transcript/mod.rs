@@ -4,7 +4,7 @@ mod entry;
 
 use std::collections::VecDeque;
 
-use ropewalk_protocol::{Event, Level, Outcome, Pane, ToolStatus, fenced};
+use ropewalk_protocol::{Event, Level, OWN_CALL, Outcome, Pane, ToolStatus, fenced};
 
 use crate::credentials;
 use crate::render::markdown::Markdown;
@@ -15,8 +15,6 @@ use entry::Tool;
 /// How much of a running command's output, or of reasoning, is looked at for a frame.
 const LIVE_BYTES: usize = 4096;
 const LIVE_THINKING_ROWS: usize = 3;
-/// How the id starts of a tool that a command runs, not the model.
-const OWN: &str = "own-";
 
 #[derive(Default)]
 pub struct Transcript {
@@ -72,7 +70,7 @@ impl Transcript {
                     (tool.status, tool.output, tool.diffs) = (Some(status), output, diffs);
                 }
                 // Only the next event tells whether a command's tool is to be shown whole.
-                if !id.starts_with(OWN) {
+                if !id.starts_with(OWN_CALL) {
                     self.file_ended_tools();
                 }
             }
@@ -98,7 +96,7 @@ impl Transcript {
 
     /// A command repeats its tool's output as its result or its error. The tool alone shows it.
     fn without_echo(&mut self, mut event: Event) -> Option<Event> {
-        let ended = |tool: &&mut Tool| tool.id.starts_with(OWN) && tool.status.is_some();
+        let ended = |tool: &&mut Tool| tool.id.starts_with(OWN_CALL) && tool.status.is_some();
         let Some(tool) = self.running.back_mut().filter(ended) else { return Some(event) };
         match &mut event {
             Event::Output { text } if *text == fenced("", &tool.output) => {

@@ -55,8 +55,10 @@ local function heading()
   local parts = {}
   parts[#parts + 1] = status.model ~= '' and status.model or nil
   parts[#parts + 1] = status.mode
-  if (usage.input or 0) > 0 and status.window then
-    parts[#parts + 1] = ('%d%% full'):format(100 * (usage.input + usage.output) / status.window)
+  if (usage.input or 0) > 0 then
+    local tokens = usage.input + usage.output
+    parts[#parts + 1] = status.window and ('%d%% full'):format(100 * tokens / status.window)
+      or ('%d tokens'):format(tokens)
   end
   parts[#parts + 1] = usage.cost and ('$%.2f'):format(usage.cost)
   local doing = state.doing() or 'Ropewalk'

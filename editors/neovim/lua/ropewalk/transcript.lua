@@ -73,6 +73,15 @@ local function add(kind, text)
   table.insert(blocks, { kind = kind, text = text })
 end
 
+---A command's result or error may repeat the output of the tool that it ran.
+---@param text string
+local function drop_echo(text)
+  local last = blocks[#blocks]
+  if last and last.call and text:find(vim.trim(last.text), 1, true) then
+    last.text, last.rows = '', nil
+  end
+end
+
 ---@param event ropewalk.Event
 function M.absorb(event)
   local kind, last = event.type, blocks[#blocks]
@@ -89,10 +98,8 @@ function M.absorb(event)
   elseif (kind == 'text' or kind == 'thinking') and last and last.kind == kind then
     last.text, last.rows = last.text .. event.text, nil
   elseif kind == 'text' or kind == 'thinking' or kind == 'user' or kind == 'output' then
-    -- A command's result repeats the output of the tool that it ran.
-    local follows_tool = kind == 'output' and last and last.call
-    if follows_tool and event.text:find(vim.trim(last.text), 1, true) then
-      last.text, last.rows = '', nil
+    if kind == 'output' then
+      drop_echo(event.text)
     end
     add(kind, event.text)
   elseif kind == 'tool_start' then
@@ -115,6 +122,7 @@ function M.absorb(event)
   elseif kind == 'notice' then
     add(event.level, event.text)
   elseif kind == 'refusal' or event.error then
+    drop_echo(event.error or event.text)
     add('error', event.error or event.text)
   elseif kind == 'turn_end' and event.outcome == 'cancelled' then
     add('info', 'Stopped.')

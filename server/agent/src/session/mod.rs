@@ -24,7 +24,7 @@ pub use store::Store;
 use crate::Result;
 
 /// How many of its latest entries a client is shown when a session is opened.
-pub(crate) const RETOLD: usize = 200;
+const RETOLD: usize = 200;
 
 pub struct Session {
     pub id: String,
@@ -137,9 +137,23 @@ impl Session {
         self.store.spend(&self.id, usage)
     }
 
-    /// The conversation as events, or its `latest` entries.
-    pub fn retell(&self, latest: Option<usize>) -> Result<Vec<Event>> {
-        Ok(self.store.path(&self.id, latest, false)?.into_iter().flat_map(Entry::retell).collect())
+    /// The conversation as events.
+    pub fn retell(&self) -> Result<Vec<Event>> {
+        Ok(self.store.path(&self.id, None, false)?.into_iter().flat_map(Entry::retell).collect())
+    }
+
+    /// For a client that opens it: the latest entries, then the context's size and the cost.
+    pub(crate) fn recap(&self) -> Result<Vec<Event>> {
+        let entries = self.store.path(&self.id, Some(RETOLD), false)?;
+        let counted = entries.iter().rev().find_map(|entry| match entry {
+            Entry::Start { .. } => Some(0),
+            Entry::Reply { tokens: tokens @ 1.., .. } => Some(*tokens),
+            _ => None,
+        });
+        let (input, cost) = (counted.unwrap_or(0), self.state().cost);
+        let usage = ropewalk_protocol::Usage { input, cost, ..Default::default() };
+        let usage = (input > 0 || cost.is_some()).then_some(Event::Usage(usage));
+        Ok(entries.into_iter().flat_map(Entry::retell).chain(usage).collect())
     }
 
     /// The whole conversation, for people to read.
@@ -160,7 +174,7 @@ impl Session {
             _ => String::new(),
         };
         let title = self.state().name.unwrap_or_else(|| format!("Session {}", self.id));
-        let told: String = self.retell(None)?.into_iter().map(passage).collect();
+        let told: String = self.retell()?.into_iter().map(passage).collect();
         let children = match self.store.children(&self.id)?.concat() {
             lines if lines.is_empty() => lines,
             lines => format!("\n## Sub-agents' sessions\n\n{lines}"),

@@ -157,7 +157,7 @@ impl Context {
 }
 
 fn own_id() -> String {
-    format!("own-{:08x}", fastrand::u32(..))
+    format!("{}{:08x}", ropewalk_protocol::OWN_CALL, fastrand::u32(..))
 }
 
 impl Call {

@@ -26,12 +26,15 @@ impl Server {
         let status = self.started().map(|agent| agent.status()).unwrap_or_default();
         let transcript = self.screen.transcript.lock().unwrap();
         let Usage { input, output, cost, .. } = transcript.usage;
-        let filled = status.window.and_then(|window| (100 * (input + output)).checked_div(window));
+        let filled = match status.window {
+            Some(window @ 1..) => format!("{}% full", 100 * (input + output) / window),
+            _ => format!("{} tokens", input + output),
+        };
         let parts = [
             Some(status.provider),
             Some(status.model),
             Some(status.mode.to_string()),
-            filled.filter(|_| input > 0).map(|share| format!("{share}% full")),
+            (input > 0).then_some(filled),
             cost.map(|cost| format!("${cost:.2}")),
             transcript.activity().filter(|_| request.is_empty()).map(|it| format!("{it}…")),
         ];

@@ -92,14 +92,13 @@ impl Transcript {
                     diffs.iter().map(|it| format!(" +{} −{}", it.counts().0, it.counts().1));
                 self.item(&(call + &counts.collect::<String>()));
                 if *status != ToolStatus::Done {
-                    let why = output.lines().rfind(|line| line.starts_with('[')).unwrap_or(output);
-                    self.add(false, &format!("  - {}\n", brief(why)));
+                    self.add(false, &reason(output));
                 }
                 self.doing("working");
             }
             Event::Notice { text, .. } => self.item(text),
             Event::TurnEnd { outcome, error, changed } => {
-                error.iter().for_each(|error| self.item(&format!("**Failed:** {error}")));
+                error.iter().for_each(|error| self.fail(error));
                 if *outcome == Outcome::Cancelled {
                     self.item("Stopped.");
                 }
@@ -156,6 +155,14 @@ impl Transcript {
         self.add(false, &format!("- {text}\n"));
     }
 
+    /// A command's error may be that of its last call, which is then told only here.
+    fn fail(&mut self, error: &str) {
+        if let Some(Exchange { body, .. }) = self.exchanges.front_mut() {
+            body.truncate(body.strip_suffix(&reason(error)).unwrap_or(body).len());
+        }
+        self.item(&format!("**Failed:** {error}"));
+    }
+
     fn paragraph(&mut self, text: &str) {
         self.add(false, "");
         self.add(true, &format!("{}\n\n", text.trim_end()));
@@ -182,6 +189,12 @@ impl Call {
             latest => format!("- ○ {}\n  - {latest}\n", self.title),
         }
     }
+}
+
+/// The line below a call that did not succeed.
+fn reason(output: &str) -> String {
+    let why = output.lines().rfind(|line| line.starts_with('[')).unwrap_or(output);
+    format!("  - {}\n", brief(why))
 }
 
 /// The start of the first line.
