@@ -57,6 +57,23 @@ fn an_edit_is_minimal_versioned_and_in_the_documents_line_ending() {
 }
 
 #[test]
+fn a_stray_carriage_return_misplaces_neither_typing_nor_edits() {
+    for kind in [Kind::Neovim, Kind::Helix] {
+        // It is in the file, or typing parts it from its line feed.
+        for (text, old) in [("a\rb\nc\nd\n", "b"), ("a\r\nc\nd\n", "\n")] {
+            let project = auto_edit(&[("a", text)], [edit("a", "d", "D"), read("a"), done()]);
+            let mut editor = Editor::start(&project, kind);
+            editor.open("a");
+            editor.type_over("a", old, &old.replace('b', "B").replace('\n', "B\n"));
+            editor.type_over("a", "c", "mine");
+            editor.turn("go");
+            assert_eq!(editor.text("a"), "a\rB\nmine\nD\n");
+            assert_eq!(project.results()[1], "a\nB\nmine\nD\n");
+        }
+    }
+}
+
+#[test]
 fn a_proposal_follows_the_users_typing() {
     let project = Project::new(&[("a", ABC)], [edit("a", "c", "C"), done()]);
     let mut editor = Editor::start(&project, Kind::Helix);

@@ -16,7 +16,7 @@ fn utf16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
 #[test]
 fn files_keep_their_encoding_through_edit_undo_and_redo() {
     let (little, big) = (u16::to_le_bytes, u16::to_be_bytes);
-    let rows: [(&[u8], &str, &str, &[u8]); 9] = [
+    let rows: [(&[u8], &str, &str, &[u8]); 12] = [
         (b"\xEF\xBB\xBFsize=1\n", "size=1", "size=2", b"\xEF\xBB\xBFsize=2\n"),
         (b"red\r\nblue\r\n", "red\nblue", "red\ngreen", b"red\r\ngreen\r\n"),
         (b"a\r\nb\nc", "b", "b\nx", b"a\r\nb\nx\nc"),
@@ -31,6 +31,10 @@ fn files_keep_their_encoding_through_edit_undo_and_redo() {
         ),
         (&utf16("\u{feff}a\r\n😀 b\r\n", little), "b", "é\nc", &utf16("\u{feff}a\r\n😀 é\r\nc\r\n", little)),
         (&utf16("\u{feff}Ċ\nb\n", big), "b", "c", &utf16("\u{feff}Ċ\nc\n", big)),
+        // UTF-8 with one invalid byte stays UTF-8, also once an edit has removed all that shows it.
+        (b"caf\xC3\xA9\n\x92\nx\n", "x", "thé", b"caf\xC3\xA9\n\x92\nth\xC3\xA9\n"),
+        (b"caf\xC3\xA9\n\x92\n", "café", "tea", b"tea\n\x92\n"),
+        (b"a\rb\nc\n", "a", "x\na", b"x\na\rb\nc\n"),
         (b"\xEF\xBB\xBFbad \xFF byte\nx=1\n", "x=1", "x=2", b"\xEF\xBB\xBFbad \xFF byte\nx=2\n"),
     ];
     let project = Project::new(&[], []);
@@ -100,6 +104,19 @@ fn several_edits_land_together_or_not_at_all() {
     let error = project.tool("edit", json!({"path": "a", "edits": edits})).fails(1);
     assert_has(error, &["Edit 2 of 3", "2: let two = 2;"]);
     assert_eq!(project.read("a"), "one\nlet two = 2;\nthree\n");
+}
+
+#[test]
+fn processes_that_edit_one_file_at_once_all_get_their_way() {
+    let text: String = (0..40).map(|line| format!("<{line}>\nbelow {line}\n")).collect();
+    let project = &Project::new(&[("a", &text)], []);
+    let change = |line| replace(project, "a", &format!("<{line}>"), &format!("({line})")).ok();
+    std::thread::scope(|scope| {
+        for first in 0..4 {
+            scope.spawn(move || (first..40).step_by(4).map(change).for_each(drop));
+        }
+    });
+    assert_eq!(project.read("a"), text.replace('<', "(").replace('>', ")"));
 }
 
 #[test]

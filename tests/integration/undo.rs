@@ -40,6 +40,17 @@ fn a_hunk_that_the_user_changed_is_skipped_named_and_not_doubled_by_redo() {
 }
 
 #[test]
+fn a_final_line_ending_added_on_saving_does_not_stop_an_undo() {
+    let project = Project::new(&[("a", "1\n2")], [edit("a", "2", "two\n3"), done()]);
+    project.turn("go").ok();
+    project.write("a", "1\ntwo\n3\n");
+    for (direction, text) in [("undo", "1\n2\n"), ("redo", "1\ntwo\n3\n")] {
+        project.run(&[direction]).ok();
+        assert_eq!(project.read("a"), text);
+    }
+}
+
+#[test]
 fn undo_in_an_editor_works_on_the_buffer_and_tells_the_model() {
     for kind in Kind::ALL {
         let project = Project::new(&[("a", "1\n2\n")], [edit("a", "2", "two"), done(), done()]);
@@ -96,6 +107,80 @@ fn what_commands_did_is_undone_and_git_is_left_alone() {
 }
 
 #[test]
+fn links_folders_and_modes_come_back_as_they_were() {
+    let rows = [
+        ("mkdir d o; echo d > d/f; echo o > o/f", "rm -r d; ln -s o d"),
+        ("mkdir d; echo d > d/f", "mv d e; ln -s e d"),
+        ("mkdir -m 700 d; echo d > d/f", "rm -r d"),
+        ("mkdir d", "chmod 700 d"),
+        ("echo old > f", "echo new > f; chmod 444 f"),
+        ("echo old > f; chmod 444 f", "echo new > g; mv -f g f; chmod 400 f"),
+        ("mkdir d; echo d > d/f; echo f > f", "rm -r d f; echo d > d; mkdir f"),
+        ("echo a > a; echo b > b", "mv a c; mv b a; mv c b"),
+    ];
+    for (setup, command) in rows {
+        let project = Project::new(&[], []);
+        let shell = |script| Ran::of(project.program("sh").args(["-c", script]), b"").ok();
+        let list = "find . -type f -exec cksum {} + | sort; find . -exec ls -ld {} + | awk '{print $9, $1}'";
+        shell(setup);
+        let before = shell(list);
+        project.tool("bash", json!({"command": command})).ok();
+        let after = shell(list);
+        for (direction, tree) in [("undo", before), ("redo", after)] {
+            let said = project.run(&[direction]).ok();
+            assert_eq!(shell(list), tree, "{direction} of {command}: {said}");
+        }
+    }
+}
+
+#[test]
+fn a_commands_change_of_mode_is_undone_beside_the_users_change_of_text() {
+    let project = Project::new(&[("a", "1\n-\n")], [bash("echo 2 >> a; chmod +x a"), done()]);
+    project.turn("go").ok();
+    project.write("a", "mine\n-\n2\n");
+    project.run(&["undo"]).ok();
+    assert_eq!(project.read("a"), "mine\n-\n");
+    assert_eq!(project.path("a").metadata().unwrap().permissions().mode() & 0o100, 0);
+}
+
+#[test]
+fn what_may_be_the_only_copy_of_a_file_is_kept() {
+    let project = Project::new(&[("large", &"x".repeat(5 << 20))], [bash("gzip large"), done()]);
+    project.turn("go").ok();
+    assert_has(project.run(&["undo"]).ok(), &["large.gz may be all that is left"]);
+    assert!(project.has("large.gz"));
+}
+
+#[test]
+fn an_undo_that_waits_for_a_save_goes_on_with_the_same_turn() {
+    let rename = Step::call("move", json!({"from": "a", "to": "b"}));
+    let project = Project::new(&[("a", "a\n")], [write("first", ""), done(), rename, done()]);
+    project.configure("mode: auto-edit");
+    let mut editor = Editor::start(&project, Kind::Helix);
+    editor.turn("one");
+    editor.turn("two");
+    editor.open("b");
+    editor.type_over("b", "a", "typed");
+    editor.turn("/undo");
+    assert_has(editor.told(), &["b has unsaved changes", "try again"]);
+    editor.save("b");
+    editor.turn("/undo");
+    assert_eq!((project.read("a"), project.has("first")), ("typed\n".into(), true));
+}
+
+#[test]
+fn a_turn_that_cannot_be_redone_does_not_hold_up_the_next() {
+    let project =
+        Project::new(&[("a", "1\n")], [edit("a", "1", "2"), done(), write("b", ""), done()]);
+    for text in ["one", "two", "/undo", "/undo"] {
+        project.turn(text).ok();
+    }
+    project.write("a", "mine\n");
+    assert_has(project.run(&["redo"]).ok(), &["changes to b", "a has changed since"]);
+    assert_eq!(project.read("a"), "mine\n");
+}
+
+#[test]
 fn what_the_user_does_between_and_during_commands_is_not_undone() {
     let wait = "echo ours > c; while [ ! -e ../go ]; do sleep 0.01; done";
     let project =
@@ -109,6 +194,10 @@ fn what_the_user_does_between_and_during_commands_is_not_undone() {
     wait_until("the command runs", || project.has("c"));
     editor.type_over("a", "a", "during");
     editor.save("a");
+    editor.open("closed");
+    editor.type_over("closed", "", "during\n");
+    editor.save("closed");
+    editor.close("closed");
     editor.sync();
     project.write("../go", "");
     editor.finish();
@@ -117,7 +206,7 @@ fn what_the_user_does_between_and_during_commands_is_not_undone() {
         [editor.text("a"), &project.read("a"), &project.read("b")],
         ["during\n", "during\n", "between\n"]
     );
-    assert!(!project.has("c"));
+    assert!(!project.has("c") && project.has("closed"));
 }
 
 #[test]

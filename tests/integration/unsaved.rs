@@ -74,8 +74,13 @@ fn files_as_editors_report_them_do_not_count_as_unsaved() {
             bash("true"),
             done(),
         ]);
-        let files: [(_, &[u8]); 3] =
-            [("crlf", b"\xEF\xBB\xBFa\r\nb"), ("latin", b"le caf\xE9 noir\n"), ("empty", b"")];
+        // The last could be Big5, in which the `X` is half of a character.
+        let files: [(_, &[u8]); 4] = [
+            ("crlf", b"\xEF\xBB\xBFa\r\nb"),
+            ("latin", b"le caf\xE9 noir\n"),
+            ("empty", b""),
+            ("short", b"one \xE9X\n"),
+        ];
         let mut editor = Editor::start(&project, kind);
         for (path, bytes) in files {
             project.write(path, bytes);
@@ -84,6 +89,20 @@ fn files_as_editors_report_them_do_not_count_as_unsaved() {
         editor.turn("go");
         assert_eq!(project.results()[3], "[No output.]");
     }
+}
+
+#[test]
+fn in_a_legacy_file_a_change_to_accents_alone_counts() {
+    let delete = Step::call("delete", json!({"path": "a"}));
+    let project = full_auto([bash("printf 'le caf\\350 noir\\n' > b"), read("b"), delete, done()]);
+    let mut editor = Editor::start(&project, Kind::Helix);
+    for path in ["a", "b"] {
+        project.write(path, b"le caf\xE9 noir\n");
+        editor.open(path);
+    }
+    editor.type_over("a", "\u{fffd}", "à");
+    editor.turn("go");
+    assert_has(project.results().concat(), &["saved text of a;", "cafè", "a has unsaved changes"]);
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use lsp_types::{
-    DidChangeTextDocumentParams, MessageType, TextDocumentContentChangeEvent, TextDocumentItem, Url,
+    DidChangeTextDocumentParams, MessageType, Range, TextDocumentContentChangeEvent,
+    TextDocumentItem, Url,
 };
 use ropewalk_workspace::buffers::Buffers;
 use ropey::Rope;
@@ -18,6 +19,7 @@ impl Server {
         } else {
             &self.workspace.buffers
         };
+        self.editor.encoding.notice(&Rope::new(), &(0..0), &text);
         buffers.open(self.editor.clone(), uri.as_str(), path, version, &text);
         if let Err(error) = self.workspace.host() {
             self.message(
@@ -30,16 +32,20 @@ impl Server {
     }
 
     pub(crate) fn did_change(&self, params: DidChangeTextDocumentParams) {
-        let (uri, encoding) = (&params.text_document.uri, self.editor.encoding);
-        let locate = |text: &Rope, change: TextDocumentContentChangeEvent| match change.range {
-            None => (0..text.len_bytes(), change.text),
-            // Neovim counts a final line ending that it did not send.
-            Some(range)
-                if range.start.line as usize >= text.len_lines() && !change.text.is_empty() =>
-            {
-                (encoding.bytes(text, range), missing_ending(text) + &change.text)
-            }
-            Some(range) => (encoding.bytes(text, range), change.text),
+        let (uri, encoding) = (&params.text_document.uri, &self.editor.encoding);
+        let locate = |text: &Rope, change: TextDocumentContentChangeEvent| {
+            let is_past_end =
+                |range: Range| encoding.line_start(text, range.start.line as usize).is_none();
+            let (bytes, new) = match change.range {
+                None => (0..text.len_bytes(), change.text),
+                // Neovim counts a final line ending that it did not send.
+                Some(range) if is_past_end(range) && !change.text.is_empty() => {
+                    (encoding.bytes(text, range), missing_ending(text).to_owned() + &change.text)
+                }
+                Some(range) => (encoding.changed_bytes(text, range), change.text),
+            };
+            encoding.notice(text, &bytes, &new);
+            (bytes, new)
         };
         self.buffers_of(uri).change(
             uri.as_str(),
@@ -83,11 +89,10 @@ impl Server {
     }
 }
 
-fn missing_ending(text: &Rope) -> String {
-    let is_ending = |c: &char| matches!(c, '\r' | '\n');
-    match text.len_lines() {
-        _ if text.line(text.len_lines() - 1).len_bytes() == 0 => String::new(),
-        1 => "\n".into(),
-        _ => text.line(0).chars().filter(is_ending).collect(),
+fn missing_ending(text: &Rope) -> &'static str {
+    match text.len_bytes().checked_sub(1).map(|last| text.byte(last)) {
+        None | Some(b'\n') => "",
+        _ if text.line(0).to_string().ends_with("\r\n") => "\r\n",
+        _ => "\n",
     }
 }

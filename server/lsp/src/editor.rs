@@ -8,7 +8,7 @@ use ropewalk_protocol::method::{Capabilities, Diagnose, Method, Save};
 use ropewalk_workspace::buffers::{BufferEdit, Editor, Problem, Quirks};
 use tower_lsp::Client;
 
-use crate::positions::Encoding;
+use crate::positions::{Encoding, LoneReturn};
 
 pub(crate) struct LspEditor {
     pub client: Client,
@@ -32,15 +32,17 @@ impl LspEditor {
         let capabilities = params.capabilities.clone();
         let announced =
             capabilities.experimental.as_ref().and_then(|it| it.get("ropewalk")).cloned();
+        let name = params.client_info.as_ref().map(|it| it.name.to_lowercase()).unwrap_or_default();
+        let lone_return = match &*name {
+            "neovim" | "eglot" => LoneReturn::IsText,
+            "helix" => LoneReturn::EndsLineInChange,
+            _ => LoneReturn::EndsLine,
+        };
         Self {
             client,
-            encoding: Encoding::negotiate(&capabilities),
+            encoding: Encoding::negotiate(&capabilities, lone_return),
             announced: announced.and_then(|it| serde_json::from_value(it).ok()).unwrap_or_default(),
-            name: params
-                .client_info
-                .as_ref()
-                .map(|info| info.name.to_lowercase())
-                .unwrap_or_default(),
+            name,
             capabilities,
         }
     }
@@ -71,7 +73,7 @@ impl Editor for LspEditor {
             diagnoses: self.announced.diagnostics,
             skips_silently: self.name == "neovim",
             trusts_version_zero: self.name == "neovim",
-            ignores_carriage_returns: ["neovim", "helix", "eglot"].contains(&&*self.name),
+            converts_carriage_returns: self.name == "neovim",
         }
     }
 

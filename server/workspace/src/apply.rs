@@ -1,8 +1,10 @@
 //! Carries a proposal out, in buffers and on disk. The journal hears of each change first.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use ropewalk_platform::files;
 use ropewalk_protocol::FileDiff;
 use tokio_util::sync::CancellationToken;
 
@@ -145,7 +147,7 @@ impl Workspace {
     ) -> Result<Rebased> {
         let name = self.paths.show(path);
         if self.buffers.unsaved(|it| it == path).len() > 1 {
-            return Err(Error::Refused(format!(
+            return Err(Error::Unsaved(format!(
                 "{name} is unsaved in two buffers; the user must save or close one"
             )));
         }
@@ -166,12 +168,17 @@ impl Workspace {
         if let Some(intent) = intent {
             match &outcome {
                 Ok(made) if !made.change.is_empty() => intent.revise(&record(&made.change)),
-                Err(Error::Unconfirmed(_)) => intent.confirm(),
+                Err(Error::Unconfirmed { sent, .. }) => {
+                    intent
+                        .revise(&Record::Unconfirmed { path: path.into(), change: *sent.clone() });
+                }
                 _ => intent.withdraw(),
             }
         }
         outcome.map_err(|error| match error {
-            Error::Unconfirmed(why) => Error::Unconfirmed(format!("{name}: {why}")),
+            Error::Unconfirmed { why, sent } => {
+                Error::Unconfirmed { why: format!("{name}: {why}"), sent }
+            }
             refusal => Error::Refused(format!("{name} was not changed: {refusal}")),
         })
     }
@@ -183,6 +190,7 @@ impl Workspace {
         was: Option<&str>,
         turn: Option<&Turn>,
     ) -> Result<Rebased> {
+        let _only_writer = self.lock_writes();
         let seen = path.metadata().map_err(|_| self.missing(path))?;
         let bytes = self.read_bytes(path)?;
         let decoded = self.decode(path, &bytes, was)?;
@@ -199,6 +207,15 @@ impl Workspace {
         let record = Record::Text { path: path.into(), encoding, change: rebased.change.clone() };
         turn.map_or_else(write, |turn| self.recorded(turn, record, write))?;
         Ok(rebased)
+    }
+
+    /// Makes our processes take turns, or one could write between another's last look at a file
+    /// and its rename.
+    fn lock_writes(&self) -> std::io::Result<File> {
+        let folder = self.paths.home().join("journal");
+        files::make_private_folder(&folder)?;
+        let lock = files::options(0o600).create(true).truncate(false).open(folder.join("lock"))?;
+        lock.lock().map(|()| lock)
     }
 
     fn make_parents(&self, path: &Path, turn: &Turn) -> Result<()> {

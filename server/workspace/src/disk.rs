@@ -113,10 +113,11 @@ pub(crate) fn settled_identity(file: &Metadata) -> Option<i64> {
     (changed + tick < SystemTime::now()).then(|| identity(file))
 }
 
-/// What a path holds, whole.
+/// What a path holds, whole. The journal stores it by position: add variants at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Node {
     Missing,
+    /// With the mode that the umask gives.
     Folder,
     Link(PathBuf),
     File {
@@ -126,6 +127,7 @@ pub(crate) enum Node {
     },
     /// Something of which there is no copy.
     Unkept,
+    FolderWithMode(u32),
 }
 
 impl Node {
@@ -136,7 +138,7 @@ impl Node {
             {
                 Self::Missing
             }
-            Ok(it) if it.is_dir() => Self::Folder,
+            Ok(it) if it.is_dir() => Self::FolderWithMode(files::mode(&it)),
             Ok(it) if it.is_symlink() => path
                 .read_link()
                 .ok()
@@ -146,6 +148,10 @@ impl Node {
                 .map_or(Self::Unkept, |bytes| Self::File { mode: files::mode(&it), bytes }),
             _ => Self::Unkept,
         }
+    }
+
+    pub(crate) fn is_folder(&self) -> bool {
+        matches!(self, Self::Folder | Self::FolderWithMode(_))
     }
 
     pub(crate) fn bytes(&self) -> Option<&[u8]> {
@@ -159,7 +165,10 @@ impl Node {
     pub(crate) fn put(&self, path: &Path, old: &Self) -> io::Result<()> {
         match (old, self) {
             (Self::File { .. }, Self::File { .. }) | (Self::Missing, _) => {}
-            (Self::Folder, _) => fs::remove_dir(path)?,
+            (Self::FolderWithMode(_), Self::FolderWithMode(mode)) => {
+                return files::set_mode(path, *mode);
+            }
+            _ if old.is_folder() => fs::remove_dir(path)?,
             _ => files::unlink(path)?,
         }
         if *self != Self::Missing {
@@ -168,10 +177,18 @@ impl Node {
         match self {
             Self::Missing | Self::Unkept => Ok(()),
             Self::Folder => fs::create_dir(path),
+            // Its owner must be able to put its files back.
+            Self::FolderWithMode(mode) => {
+                fs::create_dir(path).and_then(|()| files::set_mode(path, mode | 0o700))
+            }
             Self::Link(target) => files::symlink(target, path),
             Self::File { mode, bytes } => {
                 match fs::symlink_metadata(path) {
                     Ok(_) if old.bytes() == Some(bytes) => {}
+                    Ok(seen) if old.bytes().is_some() && seen.permissions().readonly() => {
+                        files::set_mode(path, files::mode(&seen) | 0o200)?;
+                        replace(path, bytes, &path.metadata()?)?;
+                    }
                     Ok(seen) if old.bytes().is_some() => replace(path, bytes, &seen)?,
                     _ => Staged::new(path, bytes, *mode)?.create()?,
                 }

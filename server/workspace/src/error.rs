@@ -22,9 +22,12 @@ pub enum Error {
     /// Going on would lose or misplace text, or the input is wrong. Nothing was changed.
     #[error("{0}")]
     Refused(String),
-    /// An editor was sent an edit, and may or may not hold it.
+    /// The same, until the user saves or reloads a buffer.
     #[error("{0}")]
-    Unconfirmed(String),
+    Unsaved(String),
+    /// An editor was sent this change, and may or may not hold it.
+    #[error("{why}")]
+    Unconfirmed { why: String, sent: Box<crate::text::Change> },
 }
 
 impl Error {

@@ -292,7 +292,7 @@ impl Workspace {
                      only a command can delete it",
                     self.paths.show(path)
                 )));
-            } else if node == Node::Folder {
+            } else if node.is_folder() {
                 let entries = next.read_dir().and_then(|it| it.map(|it| Ok(it?.path())).collect());
                 let mut entries: Vec<_> =
                     entries.map_err(|error| self.failed("read", &next, error))?;
@@ -309,7 +309,7 @@ impl Workspace {
     /// Refuses if any buffer at or below `path` holds text that the disk lacks.
     pub(crate) fn check_saved(&self, path: &Path) -> Result<()> {
         match self.buffers.unsaved(|it| it.starts_with(path)).first() {
-            Some(unsaved) => Err(Error::Refused(format!(
+            Some(unsaved) => Err(Error::Unsaved(format!(
                 "{} has unsaved changes in the editor; the user must save or discard them first",
                 self.paths.show(unsaved)
             ))),
@@ -318,7 +318,7 @@ impl Workspace {
     }
 
     pub(crate) fn diverged(&self, path: &Path) -> Error {
-        Error::Refused(format!(
+        Error::Unsaved(format!(
             "{} has changed both on disk and in the editor; the user must save or reload it first",
             self.paths.show(path)
         ))

@@ -4,6 +4,8 @@ import subprocess
 import time
 import tomllib
 import unittest
+from contextlib import suppress
+from pathlib import Path
 
 from pane import Pane, call, shell
 
@@ -56,6 +58,17 @@ def ask(pane: Pane, text: str) -> None:
     pane.press("Space", "i")
     pane.expect('ropewalk.ask ""')
     pane.send(text)
+
+
+def save(pane: Pane, file: Path, expected: bytes) -> None:
+    def is_saved() -> bool:
+        # Helix moves the file aside while it writes.
+        with suppress(FileNotFoundError):
+            return file.read_bytes() == expected
+        return False
+
+    pane.send(":w")
+    pane.wait("the save", is_saved)
 
 
 class Helix(unittest.TestCase):
@@ -118,8 +131,7 @@ class Helix(unittest.TestCase):
 
             act(pane, "Ropewalk: open chat", "Ropewalk: undo")
             pane.expect("Undid the changes", "return subtotal - discount_percent")
-            pane.send(":w")
-            pane.wait("the save", lambda: prices.read_text() == mine)
+            save(pane, prices, mine.encode())
             self.assertFalse((pane.project / "NOTES.md").exists())
             self.assertIn("class Total", (pane.project / "test_prices.py").read_text())
 
@@ -157,8 +169,23 @@ class Helix(unittest.TestCase):
             self.assertEqual(file.read_bytes(), b"one\r\n")
             pane.tmux("last-pane")
             pane.expect("final")
-            pane.send(":w")
-            pane.wait("the save", lambda: file.read_bytes() == b"one\r\nfinal\r\nmore\r\n")
+            save(pane, file, b"one\r\nfinal\r\nmore\r\n")
+
+    def test_a_stray_carriage_return_misplaces_neither_typing_nor_edits(self) -> None:
+        with shell() as pane:
+            file = pane.project / "stray.py"
+            file.write_bytes(b"one\rtwo\nthree\n")
+            start(pane, "stray.py")
+            pane.press("j", "o", "draft")
+            leave_insert_mode(pane)
+            change = '{"path": "stray.py", "old": "three\\ndraft", "new": "3\\nfinal"}'
+            ropewalk(pane, "tool", "run", "edit", change)
+            save(pane, file, b"one\rtwo\n3\nfinal\n")
+
+            pane.press("g", "g", "l", "l", "l", "d")
+            pane.expect("onetwo")
+            read = ropewalk(pane, "tool", "run", "read", '{"path": "stray.py"}')
+            self.assertEqual(read.split(), ["onetwo", "3", "final"])
 
     def test_setup_adds_its_keys_to_an_inline_table(self) -> None:
         with shell() as pane:

@@ -61,6 +61,23 @@ return {
     end,
   },
   {
+    name = 'stray carriage returns misplace neither typing nor edits',
+    files = { a = 'one\rtwo\nthree\r\nfour\nfive\n' },
+    open = { 'a' },
+    script = {
+      script.calls(script.edit('a', { 'two', '2' }), script.edit('a', { 'five', '5' })),
+      script.calls(script.read('a')),
+      script.done,
+    },
+    run = function(editor)
+      editor:type(':Ropewalk /mode auto-edit<CR>')
+      editor:expect_status('auto-edit')
+      editor:type('jAx<Esc>jAy<Esc>:Ropewalk go<CR>')
+      editor:expect_told('one\n2\nthree\nx\nfoury\n5\n')
+      editor:expect_buffer('a', { 'one\r2', 'three\rx', 'foury', '5' })
+    end,
+  },
+  {
     name = 'a command reloads clean buffers, and leaves unsaved ones',
     files = { shown = 'one\n', hidden = 'one\n', dirty = 'one\n', gone = 'one\n' },
     open = { 'dirty', 'shown', 'hidden', 'gone', 'fresh' },

@@ -7,12 +7,14 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
 use ropey::Rope;
 use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{BufferEdit, Buffers, Editor};
-use crate::text::{Change, Rebased, body, lines};
+use crate::text::{Change, Rebased, body, has_lone_return};
 use crate::{Error, Result};
 
 /// How long an editor may stay silent before the same edit is sent again.
@@ -91,12 +93,15 @@ impl Delivery<'_> {
                 return Err(Error::Refused("the turn was cancelled".into()));
             } else if Instant::now() > deadline {
                 return Err(Error::Refused("the user kept typing in it; try again".into()));
-            } else if self.editor.quirks().ignores_carriage_returns && has_stray_return(&text) {
-                let why = "it holds a stray carriage return, which this editor counts otherwise \
-                           than LSP does; the user can remove it, or close the file";
-                return Err(Error::Refused(why.into()));
             }
             let replacements = replacements(&rebased.change, &text);
+            if self.editor.quirks().converts_carriage_returns
+                && replacements.iter().any(|(_, new)| has_lone_return(new))
+            {
+                let why = "this editor cannot be sent a stray carriage return; \
+                           edit each side of it alone, or have the user close the file";
+                return Err(Error::Refused(why.into()));
+            }
             let edit = BufferEdit { name: self.name.into(), version, base, replacements };
             if version == 0 && self.editor.quirks().trusts_version_zero {
                 self.leave_version_zero(edit).await?;
@@ -126,7 +131,7 @@ impl Delivery<'_> {
                     if change.is_empty() {
                         let why = "Conflict: the editor took the edit while the user typed, and the buffer \
                                    is not as intended; read it again";
-                        return Err(Error::Unconfirmed(why.into()));
+                        return Err(unconfirmed(why, &rebased.change));
                     }
                     lost.extend(rebased.conflicts);
                     return Ok(Rebased { change, conflicts: lost });
@@ -137,7 +142,8 @@ impl Delivery<'_> {
 
     async fn send(&self, edit: &BufferEdit, change: &Change) -> Result<Fate> {
         let mut activity = self.buffers.activity();
-        let (mut reply, mut claim, mut sends) = (self.editor.apply(edit), None, 1);
+        let mut replies = FuturesUnordered::from_iter([self.editor.apply(edit)]);
+        let (mut claimed, mut sends) = (false, 1);
         let (mut deadline, mut in_grace) = (Instant::now() + PATIENCE, false);
         loop {
             let heard =
@@ -145,40 +151,38 @@ impl Delivery<'_> {
             if heard == Some(true) {
                 return Ok(Fate::Echoed);
             }
-            let (text, version) =
-                self.current().map_err(|it| Error::Unconfirmed(it.to_string()))?;
+            let (text, version) = self.current().map_err(|it| unconfirmed(it, change))?;
             let moved = version != edit.version;
-            // The refusal of a second copy says nothing of the first.
-            let refused = claim == Some(false) && sends == 1;
-            let doubted = claim.is_some() && self.editor.quirks().skips_silently;
+            // The refusal of one copy says nothing of the others.
+            let answered = replies.is_empty();
+            let refused = answered && !claimed;
+            let doubted = answered && self.editor.quirks().skips_silently;
             let untouched =
                 || traces(change, &String::from(&text)).iter().all(|it| it.old && !it.new);
             if moved && (refused || (doubted && untouched())) {
                 return Ok(Fate::Lost);
             }
-            if !in_grace && (refused || (moved && claim.is_some())) {
+            if !in_grace && (refused || (moved && answered)) {
                 (deadline, in_grace) =
                     (Instant::now() + if refused { PATIENCE } else { GRACE }, true);
             }
             tokio::select! {
                 biased;
                 _ = activity.changed() => {}
-                answer = &mut reply, if claim.is_none() => claim = Some(answer),
+                Some(answer) = replies.next() => claimed |= answer,
                 () = sleep_until(deadline) => match () {
                     () if refused => {
                         return Err(Error::Refused("the editor refused the edit; is the buffer read-only?".into()));
                     }
-                    () if in_grace => {
-                        let doubted = doubted || claim == Some(false);
-                        return Ok(Fate::Mingled { text: text.into(), doubted });
-                    }
+                    () if in_grace => return Ok(Fate::Mingled { text: text.into(), doubted }),
                     () if sends < SENDS => {
-                        (reply, claim, sends) = (self.editor.apply(edit), None, sends + 1);
+                        replies.push(self.editor.apply(edit));
+                        sends += 1;
                         deadline = Instant::now() + PATIENCE;
                     }
                     () => {
                         let why = "the editor has not confirmed the edit, and may yet apply it; read the file again";
-                        return Err(Error::Unconfirmed(why.into()));
+                        return Err(unconfirmed(why, change));
                     }
                 },
             }
@@ -211,12 +215,12 @@ impl Delivery<'_> {
     }
 }
 
-fn closed() -> Error {
-    Error::Refused("the user closed it meanwhile; read it again".into())
+fn unconfirmed(why: impl ToString, sent: &Change) -> Error {
+    Error::Unconfirmed { why: why.to_string(), sent: Box::new(sent.clone()) }
 }
 
-fn has_stray_return(text: &str) -> bool {
-    text.contains('\n') && lines(text).any(|line| line.ends_with('\r'))
+fn closed() -> Error {
+    Error::Refused("the user closed it meanwhile; read it again".into())
 }
 
 /// Whether a hunk's old lines are in their place, and whether its new ones are.

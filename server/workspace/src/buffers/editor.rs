@@ -37,8 +37,8 @@ pub struct Quirks {
     pub skips_silently: bool,
     /// It applies an edit for version 0 to any version.
     pub trusts_version_zero: bool,
-    /// Against the protocol, a lone carriage return among line feeds starts no line.
-    pub ignores_carriage_returns: bool,
+    /// It turns a lone carriage return in an edit's text into a line break.
+    pub converts_carriage_returns: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -9,12 +9,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use ropey::Rope;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
 pub use editor::{BufferEdit, Editor, Problem, Quirks};
+pub(crate) use standing::Agreed;
 pub use standing::Standing;
 
 use crate::link::Told;
@@ -26,6 +28,8 @@ use standing::Saved;
 pub struct Buffers {
     /// By the name that the editor uses, since two names can lead to one file.
     open: Mutex<BTreeMap<String, Buffer>>,
+    /// When each file was last saved. It outlasts the buffer.
+    saves: Mutex<BTreeMap<PathBuf, Instant>>,
     guests: Mutex<Vec<Guest>>,
     activity: watch::Sender<()>,
 }
@@ -40,7 +44,6 @@ struct Buffer {
     saved: Saved,
     /// Whether some of the unsaved changes are the user's.
     typed: bool,
-    saves: u64,
     /// Held while an edit is in flight.
     flight: Arc<tokio::sync::Mutex<()>>,
     echo: Option<Echo>,
@@ -57,7 +60,6 @@ pub struct BufferView {
     /// Whether some of its unsaved changes are the user's.
     pub typed: bool,
     borrowed: bool,
-    pub(crate) saves: u64,
 }
 
 impl Buffers {
@@ -112,11 +114,16 @@ impl Buffers {
 
     pub fn saved(&self, name: &str) {
         self.with(name, |buffer| {
-            (buffer.saved, buffer.saves) = (Saved::read(&buffer.path), buffer.saves + 1);
+            self.saves.lock().unwrap().insert(buffer.path.clone(), Instant::now());
+            buffer.saved = Saved::read(&buffer.path, &buffer.text);
             buffer.standing();
             self.tell_guests(buffer, || Told::Saved { name: name.into() });
         });
         self.activity.send_replace(());
+    }
+
+    pub(crate) fn was_saved_since(&self, path: &Path, moment: Instant) -> bool {
+        self.saves.lock().unwrap().get(path).is_some_and(|&saved| saved > moment)
     }
 
     pub fn close(&self, name: &str) {
@@ -156,7 +163,6 @@ impl Buffers {
             quirks: buffer.editor.quirks(),
             typed: buffer.typed,
             borrowed: buffer.borrowed,
-            saves: buffer.saves,
         };
         open.iter_mut().filter(|(_, buffer)| wanted(&buffer.path)).map(view).collect()
     }
@@ -193,9 +199,10 @@ impl Buffers {
 
 impl Buffer {
     fn new(editor: Arc<dyn Editor>, path: PathBuf, version: i32, text: &str) -> Self {
-        let (text, saved) = (Rope::from_str(text), Saved::read(&path));
-        let (borrowed, saves, flight, echo) = Default::default();
-        Self { path, editor, borrowed, text, version, saved, typed: true, saves, flight, echo }
+        let text = Rope::from_str(text);
+        let saved = Saved::read(&path, &text);
+        let (borrowed, flight, echo) = Default::default();
+        Self { path, editor, borrowed, text, version, saved, typed: true, flight, echo }
     }
 
     fn standing(&mut self) -> Standing {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ropey::Rope;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::{Buffer, Buffers, Editor};
+use super::{Agreed, Buffer, Buffers, Editor};
 use crate::link::Told;
 
 pub(super) struct Guest {
@@ -27,7 +27,8 @@ impl Guest {
 
 impl Buffer {
     pub(super) fn opened(&self, name: &str) -> Told {
-        let (path, text, agreed) = (self.path.clone(), self.text.to_string(), self.saved.agreed);
+        let (path, text, agreed) =
+            (self.path.clone(), self.text.to_string(), Some(self.saved.agreed));
         Told::Opened {
             name: name.into(),
             path,
@@ -62,10 +63,10 @@ impl Buffers {
         path: PathBuf,
         version: i32,
         text: &str,
-        agreed: Option<u64>,
+        agreed: Option<Agreed>,
     ) {
         let mut buffer = Buffer::new(editor, path, version, text);
-        (buffer.borrowed, buffer.saved.agreed) = (true, agreed);
+        (buffer.borrowed, buffer.saved.agreed) = (true, agreed.unwrap_or(buffer.saved.agreed));
         self.insert(name, buffer);
     }
 

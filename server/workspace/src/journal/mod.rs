@@ -29,7 +29,8 @@ const KEPT_BYTES: i64 = 256 << 20;
 /// For the journals of all workspaces together.
 const HOME_BYTES: u64 = 4 << 30;
 
-const MIGRATIONS: &[M] = &[M::up(
+const MIGRATIONS: &[M] = &[
+M::up(
     "CREATE TABLE turns (
          id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT NOT NULL, undone INTEGER NOT NULL DEFAULT 0
      );
@@ -47,14 +48,36 @@ const MIGRATIONS: &[M] = &[M::up(
          copy INTEGER, size INTEGER NOT NULL
      ) WITHOUT ROWID;
      CREATE TABLE retired (id INTEGER PRIMARY KEY, copy INTEGER NOT NULL, size INTEGER NOT NULL);",
-)];
+),
+M::up("-- Records and copies have kinds that the first format lacks."),
+];
 
 /// Stored with postcard, which goes by position: add variants at the end, and change none.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Record {
-    Text { path: PathBuf, encoding: Option<String>, change: Change },
-    Node { path: PathBuf, before: Node, after: Node },
-    Move { from: PathBuf, to: PathBuf },
+    Text {
+        path: PathBuf,
+        encoding: Option<String>,
+        change: Change,
+    },
+    Node {
+        path: PathBuf,
+        before: Node,
+        after: Node,
+    },
+    Move {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    /// A file made by a command that also removed one of which there is no copy, as `gzip` does.
+    Remnant {
+        path: PathBuf,
+    },
+    /// A change whose last making, or undoing, an editor never confirmed.
+    Unconfirmed {
+        path: PathBuf,
+        change: Change,
+    },
 }
 
 impl Record {
@@ -70,12 +93,16 @@ impl Record {
     /// The files that it tells of. A folder that only came or went is no news.
     fn files(&self) -> Vec<&Path> {
         match self {
-            Self::Node {
-                before: Node::Folder | Node::Missing,
-                after: Node::Folder | Node::Missing,
-                ..
-            } => vec![],
-            Self::Text { path, .. } | Self::Node { path, .. } => vec![path],
+            Self::Node { before: Node::Missing, after: node, .. }
+            | Self::Node { before: node, after: Node::Missing, .. }
+                if node.is_folder() =>
+            {
+                vec![]
+            }
+            Self::Text { path, .. }
+            | Self::Node { path, .. }
+            | Self::Remnant { path }
+            | Self::Unconfirmed { path, .. } => vec![path],
             Self::Move { from, to } => vec![from, to],
         }
     }

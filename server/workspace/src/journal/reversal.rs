@@ -66,6 +66,8 @@ fn take_back(proposal: &mut Proposal, record: &Record) -> Option<usize> {
     match record {
         Record::Text { path, change, .. } => edit(path, change.invert()),
         Record::Move { from, to } => proposal.rename(to, from).ok(),
+        Record::Unconfirmed { path, change } => edit(path, change.invert().checkable().0),
+        Record::Remnant { .. } => None,
         Record::Node { path, before, after } => match [before, after]
             .map(|it| it.bytes().and_then(decode))
         {

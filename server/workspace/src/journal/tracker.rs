@@ -6,14 +6,13 @@ use std::fs::Metadata;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use ropewalk_platform::{Watch, files};
 use rusqlite::TransactionBehavior;
 
 use super::copies::{self, Known, Seen};
 use super::{Record, Turn};
-use crate::buffers::BufferView;
 use crate::disk::{self, Node};
 use crate::{Error, Result, Workspace, search};
 
@@ -41,7 +40,8 @@ pub(crate) struct Tracker {
 /// The moment before a command.
 pub struct Watching {
     started: SystemTime,
-    buffers: Vec<BufferView>,
+    /// The same moment, on the clock that never steps back.
+    instant: Instant,
     _running: Arc<()>,
 }
 
@@ -59,8 +59,8 @@ impl Workspace {
         if Arc::strong_count(&tracker.running) == 1 && !tracker.refresh(self)?.is_empty() {
             self.journal.database.with(|db| copies::prune(db))?;
         }
-        let (buffers, _running) = (self.buffers.matching(|_| true), tracker.running.clone());
-        Ok(Watching { started: SystemTime::now(), buffers, _running })
+        let _running = tracker.running.clone();
+        Ok(Watching { started: SystemTime::now(), instant: Instant::now(), _running })
     }
 
     /// Records the command's changes in `turn`, but for files that the user saved meanwhile.
@@ -81,13 +81,7 @@ impl Workspace {
         if differences.is_empty() {
             return Ok(Vec::new());
         }
-        let saves =
-            |name| watching.buffers.iter().find(|it| it.name == name).map_or(0, |it| it.saves);
-        for buffer in self.buffers.matching(|_| true) {
-            if buffer.saves != saves(buffer.name) {
-                differences.retain(|it| it.path != buffer.path);
-            }
-        }
+        differences.retain(|it| !self.buffers.was_saved_since(&it.path, watching.instant));
         // Removals go from the inside out and the rest from the outside in, as a command would.
         differences.sort_by(|a, b| match (a.after.is_some(), b.after.is_some()) {
             (false, false) => b.path.cmp(&a.path),
@@ -95,7 +89,7 @@ impl Workspace {
         });
         let inodes: HashSet<_> =
             differences.iter().filter_map(|it| Some(it.before?.inode)).collect();
-        let (mut unkept, mut room) = (Vec::new(), MAX_RECORDED);
+        let (mut unkept, mut room, mut lost_a_file) = (Vec::new(), MAX_RECORDED, false);
         for batch in differences.chunks(BATCH) {
             let mut records = Vec::new();
             for Difference { path, before, after } in batch {
@@ -114,7 +108,7 @@ impl Workspace {
                 // is not the command's work, and undo must not delete it.
                 let moved = after.is_some_and(|after| inodes.contains(&after.inode));
                 if before.is_none() && !moved && !watching.saw_birth(path) {
-                    if !watching.saw_change(path) || new == Node::Folder {
+                    if !watching.saw_change(path) || new.is_folder() {
                         continue;
                     }
                     old = Node::Unkept;
@@ -124,10 +118,19 @@ impl Workspace {
                     Some(left) => room = left,
                     None => (old, new) = (Node::Unkept, Node::Unkept),
                 }
-                if old == Node::Unkept {
+                let record = match Record::node(path, old, new) {
+                    Record::Node { path, before: Node::Missing, after: Node::File { .. } }
+                        if lost_a_file =>
+                    {
+                        Record::Remnant { path }
+                    }
+                    record => record,
+                };
+                if let Record::Node { before: Node::Unkept, .. } = record {
                     unkept.push(path.clone());
+                    lost_a_file |= after.is_none();
                 }
-                records.push(Record::node(path, old, new));
+                records.push(record);
             }
             if !records.is_empty() {
                 self.journal.add(turn, &records)?;
@@ -238,7 +241,11 @@ impl Tracker {
             .map(|gone| (gone.into(), None))
             .collect();
         for (path, metadata) in present {
-            let identity = if metadata.is_dir() { FOLDER } else { disk::identity(&metadata) };
+            let identity = if metadata.is_dir() {
+                folder_identity(&metadata)
+            } else {
+                disk::identity(&metadata)
+            };
             if known.get(&path).is_none_or(|seen| seen.identity != Some(identity)) {
                 stale.push((path.into(), Some(metadata)));
             }
@@ -261,8 +268,11 @@ impl Tracker {
                     let mut after = None;
                     if let Some(file) = metadata {
                         let room = MAX_COPY.min((MAX_COPIES - self.copied).max(0) as u64);
-                        let identity =
-                            if file.is_dir() { Some(FOLDER) } else { disk::settled_identity(file) };
+                        let identity = if file.is_dir() {
+                            Some(folder_identity(file))
+                        } else {
+                            disk::settled_identity(file)
+                        };
                         let seen = copies::keep(
                             &db,
                             path,
@@ -277,7 +287,7 @@ impl Tracker {
                         copies::forget(&db, path)?;
                     }
                     // A file that is merely ignored from now on was not deleted.
-                    if after.is_some() || path.symlink_metadata().is_err() {
+                    if after.is_some() || is_gone(workspace, path) {
                         differences.push(Difference { path: path.clone(), before, after });
                     }
                 }
@@ -288,5 +298,13 @@ impl Tracker {
     }
 }
 
-/// The identity of every folder: only its being there matters.
-const FOLDER: i64 = 0;
+/// Only a folder's mode matters, and its being there.
+fn folder_identity(folder: &Metadata) -> i64 {
+    files::mode(folder).into()
+}
+
+/// What is found through a link that took a folder's place is another file.
+fn is_gone(workspace: &Workspace, path: &Path) -> bool {
+    let mut above = path.ancestors().skip(1).take_while(|&it| it != workspace.root());
+    path.symlink_metadata().is_err() || above.any(Path::is_symlink)
+}

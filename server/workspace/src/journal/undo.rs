@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use ropewalk_platform::files;
 use tokio_util::sync::CancellationToken;
 
 use super::{Record, Turn};
 use crate::buffers::Standing;
 use crate::disk::{self, MAX_FILE, Node};
-use crate::text::{Change, encoding};
+use crate::text::{Change, Hunk, encoding};
 use crate::{Error, Result, Workspace};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,6 +23,8 @@ pub struct Reverted {
     pub files: BTreeSet<String>,
     /// A sentence for each thing that stays as it is.
     pub skipped: Vec<String>,
+    /// More of the turn replayed last can be done once the user has saved.
+    awaits_save: bool,
 }
 
 struct Replay<'a> {
@@ -38,9 +41,17 @@ impl Workspace {
         direction: Direction,
         only: Option<&Path>,
     ) -> Result<Option<Reverted>> {
-        let Some(&turn) = self.journal.turns(direction, None)?.first() else { return Ok(None) };
-        let mut reverted = Reverted::default();
-        self.replay(turn, direction, only, &mut reverted).await.map(|()| Some(reverted))
+        let mut outcome = None;
+        for turn in self.journal.turns(direction, None)? {
+            let reverted: &mut Reverted = outcome.get_or_insert_default();
+            self.replay(turn, direction, only, reverted).await?;
+            // What can never be redone stays first in line, and must not hold up the rest.
+            let in_vain = reverted.files.is_empty() && !reverted.awaits_save;
+            if !(direction == Direction::Redo && only.is_none() && in_vain) {
+                break;
+            }
+        }
+        Ok(outcome)
     }
 
     /// Where the journal stands for a session, for [`Self::restore`].
@@ -82,6 +93,7 @@ impl Workspace {
         reverted: &mut Reverted,
     ) -> Result<()> {
         let undo = direction == Direction::Undo;
+        reverted.awaits_save = false;
         let mut replay = Replay { workspace: self, undo, skipped: &mut reverted.skipped };
         for id in self.journal.records(turn, direction)? {
             let record = self.journal.record(id)?;
@@ -94,11 +106,17 @@ impl Workspace {
                     reverted.files.extend(record.files().iter().map(|it| self.paths.show(it)));
                 }
                 Ok(false) => {}
+                Err(Error::Unsaved(why)) => {
+                    reverted.awaits_save = true;
+                    replay.skipped.push(format!("{why}, and then try again"));
+                }
                 Err(error) => replay.skipped.push(error.to_string()),
             }
         }
         reverted.skipped.dedup();
-        let undone = undo && (only.is_none() || self.journal.records(turn, direction)?.is_empty());
+        let undone = undo
+            && !reverted.awaits_save
+            && (only.is_none() || self.journal.records(turn, direction)?.is_empty());
         self.journal
             .database
             .with(|db| db.execute("UPDATE turns SET undone = ? WHERE id = ?", (undone, turn)))
@@ -113,7 +131,15 @@ impl Replay<'_> {
         match record {
             Record::Text { path, encoding, change } => {
                 let change = if self.undo { &change.invert() } else { change };
-                self.text(id, path, change, encoding.as_deref()).await
+                self.text(id, path, change, Vec::new(), encoding.as_deref()).await
+            }
+            Record::Unconfirmed { path, change } => {
+                let change = if self.undo { &change.invert() } else { change };
+                // Lines that were never deleted must not be put back.
+                let as_expected = change.stands_on(&workspace.read(path)?.text);
+                let (change, doubtful) =
+                    if as_expected { (change.clone(), Vec::new()) } else { change.checkable() };
+                self.text(id, path, &change, doubtful, None).await
             }
             Record::Node { path, before, after } => {
                 let (from, to) = if self.undo { (after, before) } else { (before, after) };
@@ -126,6 +152,10 @@ impl Replay<'_> {
                     .map(|()| true)
                     .map_err(|error| workspace.failed("move", from, error))
             }
+            Record::Remnant { path } => Err(Error::Refused(format!(
+                "{} may be all that is left of a file that has no copy",
+                workspace.paths.show(path)
+            ))),
         }
     }
 
@@ -134,23 +164,34 @@ impl Replay<'_> {
         id: i64,
         path: &Path,
         change: &Change,
+        mut left_out: Vec<Hunk>,
         encoding: Option<&str>,
     ) -> Result<bool> {
-        let made = self
-            .workspace
-            .change_text(path, change, encoding, None, &CancellationToken::new())
-            .await?;
-        let name = self.workspace.paths.show(path);
-        let skipped = made
-            .conflicts
-            .iter()
-            .map(|it| format!("{name} has changed since at line {}", it.line + 1));
+        let (workspace, undo) = (self.workspace, self.undo);
+        let forward = |change: Change| if undo { change.invert() } else { change };
+        let cancel = CancellationToken::new();
+        let made = match workspace.change_text(path, change, encoding, None, &cancel).await {
+            Err(Error::Unconfirmed { why, sent }) => {
+                // It may have come about, so it is not to be tried again in the same direction.
+                let record = Record::Unconfirmed { path: path.into(), change: forward(*sent) };
+                workspace.journal.replace(id, &record)?;
+                workspace
+                    .journal
+                    .turn_over(id, if undo { Direction::Undo } else { Direction::Redo })?;
+                return Err(Error::Refused(why));
+            }
+            outcome => outcome?,
+        };
+        let name = workspace.paths.show(path);
+        left_out.extend(made.conflicts);
+        let skipped =
+            left_out.iter().map(|it| format!("{name} has changed since at line {}", it.line + 1));
         self.skipped.extend(skipped);
         if made.change.is_empty() {
             return Ok(false);
-        } else if !made.conflicts.is_empty() {
+        } else if !left_out.is_empty() {
             // Replaying a skipped hunk the other way would double it.
-            let change = if self.undo { made.change.invert() } else { made.change };
+            let change = forward(made.change);
             let record =
                 Record::Text { path: path.into(), encoding: encoding.map(Into::into), change };
             self.workspace.journal.replace(id, &record)?;
@@ -173,11 +214,23 @@ impl Replay<'_> {
                 if old.text != new.text && (in_buffer || (now != *from && now != *to)) =>
             {
                 let change = Change::between(&old.text, &new.text);
-                return self.text(id, path, &change, Some(new.encoding.name())).await;
+                let changed =
+                    self.text(id, path, &change, Vec::new(), Some(new.encoding.name())).await?;
+                let Some(mode) = mode_to_restore(from, to, &now) else { return Ok(changed) };
+                let restored = files::set_mode(path, mode).map(|()| true);
+                return restored.map_err(|error| workspace.failed("restore", path, error));
             }
-            _ if now == *to => return Ok(false),
-            _ if now != *from => return Err(Error::Refused(format!("{name} has changed since"))),
-            _ => workspace.check_saved(path)?,
+            _ if now == *to || (now.is_folder() && to.is_folder() && !from.is_folder()) => {
+                return Ok(false);
+            }
+            // A folder goes whatever its mode, and only once it is empty.
+            _ if now.is_folder() && from.is_folder() && !to.is_folder() => {}
+            _ => {
+                workspace.check_saved(path)?;
+                if now != *from {
+                    return Err(Error::Refused(format!("{name} has changed since")));
+                }
+            }
         }
         match to.put(path, &now) {
             // What is left in it is the user's, or ignored.
@@ -192,4 +245,13 @@ impl Replay<'_> {
             }
         }
     }
+}
+
+/// The mode of `to`, if it differs from that of `from`, which the file still has.
+fn mode_to_restore(from: &Node, to: &Node, now: &Node) -> Option<u32> {
+    let [from, to, now] = [from, to, now].map(|node| match node {
+        Node::File { mode, .. } => Some(*mode),
+        _ => None,
+    });
+    to.filter(|_| from != to && from == now)
 }

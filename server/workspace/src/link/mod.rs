@@ -33,7 +33,8 @@ pub(crate) enum Told {
         version: i32,
         text: String,
         quirks: Quirks,
-        agreed: Option<u64>,
+        #[serde(rename = "digests")]
+        agreed: Option<crate::buffers::Agreed>,
     },
     /// Each replacement stands on the text that the one before it left.
     Changed {

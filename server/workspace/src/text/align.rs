@@ -6,6 +6,8 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
+use super::lines::lines;
+
 /// So many equal lines in a row are no coincidence, however common each is.
 const TELLING_RUN: usize = 8;
 
@@ -49,7 +51,8 @@ pub(super) struct Alignment<'a> {
 }
 
 impl<'a> Alignment<'a> {
-    pub(super) fn new(old: &[u32], new: &'a [u32]) -> Self {
+    /// `text` is the one whose lines are `new`.
+    pub(super) fn new(old: &[u32], new: &'a [u32], text: &str) -> Self {
         let [old_upward, new_upward] =
             [old, new].map(|it| it.iter().rev().copied().collect::<Vec<_>>());
         let mirror = |range: Range<usize>, length: usize| length - range.end..length - range.start;
@@ -58,6 +61,9 @@ impl<'a> Alignment<'a> {
         let counts = std::cell::LazyCell::new(|| {
             let mut counts = HashMap::<u32, u32>::new();
             old.iter().chain(new).for_each(|&line| *counts.entry(line).or_default() += 1);
+            // A line with no word in it is common, however few the text has.
+            let wordless = lines(text).zip(new).filter(|it| !it.0.contains(char::is_alphanumeric));
+            wordless.for_each(|(_, &line)| *counts.entry(line).or_default() += 1);
             counts
         });
         // A few common lines between two differences may be any lines of their kind.

@@ -1,5 +1,6 @@
 //! The one change type, behind proposals, merges, diffs and undo.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::align::{Alignment, differences};
-use super::lines::{body, ending, ending_of, lines, shared_ends};
+use super::lines::{body, ending, ending_of, lines, lines_before, shared_ends};
 
 /// Whole lines that give way to others.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,6 +112,16 @@ impl Change {
         (Self { base: self.base.clone(), hunks: pick(true) }, pick(false))
     }
 
+    /// The hunks that can be seen to fit a text, and the insertions, which have no lines to check.
+    pub(crate) fn checkable(&self) -> (Self, Vec<Hunk>) {
+        self.select(|at| !self.hunks[at].old.is_empty())
+    }
+
+    /// Whether `text` has just the lines of the base.
+    pub(crate) fn stands_on(&self, text: &str) -> bool {
+        lines(text).map(fingerprint).eq(self.base.lines.iter().copied())
+    }
+
     /// `base` must be the very text that the change was made or rebased on.
     pub fn apply(&self, base: &str) -> String {
         let added: usize = self.hunks.iter().map(|hunk| hunk.new.len()).sum();
@@ -161,7 +172,16 @@ impl Change {
         }
         let now = Outline::of(text);
         let starts = starts(lines(text));
-        let alignment = Alignment::new(&self.base.lines, &now.lines);
+        // Editors and formatters end the last line on saving, which changes nothing that it says.
+        let last = lines_before(text, text.len()).next().unwrap_or_default();
+        let gained = ending(last);
+        let mut known = Cow::from(&*self.base.lines);
+        let replaced_last = self.hunks.last().and_then(|hunk| lines(&hunk.old).last());
+        let was_ended = !gained.is_empty() && replaced_last == Some(body(last));
+        if was_ended {
+            known.to_mut()[self.base.lines.len() - 1] = fingerprint(last);
+        }
+        let alignment = Alignment::new(&known, &now.lines, text);
         let converted = now
             .ending
             .as_deref()
@@ -174,10 +194,14 @@ impl Change {
             // Fingerprints can collide, and a last line may have gained or lost its ending.
             let intact = lines(&text[at..end]).map(body).eq(lines(&hunk.old).map(body));
             let joins_above = at > 0 && ending(&text[..at]).is_empty();
-            let joins_below =
-                end < text.len() && !hunk.new.is_empty() && ending(&hunk.new).is_empty();
-            let new = converted.map_or_else(|| hunk.new.clone(), |to| with_ending(&hunk.new, to));
-            (intact && !joins_above && !joins_below).then(|| Hunk {
+            let is_open = !hunk.new.is_empty() && ending(&hunk.new).is_empty();
+            let joins_below = end < text.len() && is_open;
+            let mut new =
+                converted.map_or_else(|| hunk.new.clone(), |to| with_ending(&hunk.new, to));
+            if was_ended && is_open {
+                new += gained;
+            }
+            (intact && !joins_above && !joins_below && new != text[at..end]).then(|| Hunk {
                 line,
                 at,
                 old: text[at..end].into(),

@@ -38,6 +38,10 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], was: Option<&str>) -> Option<Decoded<'
         if Encoding::utf8_valid_up_to(bytes) == bytes.len() {
             return (legacy.filter(|_| bytes.is_ascii()).unwrap_or(UTF_8), 0);
         }
+        let was_utf8 = was == Some(UTF_8);
+        if was_utf8 || (legacy.is_none() && is_damaged_utf8(bytes)) {
+            return (UTF_8, 0);
+        }
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         let sample = bytes.len().min(Encoding::ascii_valid_up_to(bytes) + DETECTED);
         detector.feed(&bytes[..sample], sample == bytes.len());
@@ -45,6 +49,17 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], was: Option<&str>) -> Option<Decoded<'
     });
     let (bom, bytes) = bytes.split_at(bom);
     Some(Decoded { text: encoding.decode_without_bom_handling(bytes).0, encoding, bom, bytes })
+}
+
+/// Whether its UTF-8 characters are at least as many as its invalid bytes, as is not so in a legacy
+/// text. The detector rules UTF-8 out at the first such byte.
+fn is_damaged_utf8(bytes: &[u8]) -> bool {
+    let (mut characters, mut invalid) = (0, 0);
+    for chunk in bytes.utf8_chunks() {
+        characters += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
+        invalid += chunk.invalid().len();
+    }
+    characters >= invalid
 }
 
 /// As [`decode`], but with no copy where the bytes are the text already.
@@ -56,8 +71,10 @@ pub(crate) fn into_text(bytes: Vec<u8>) -> Option<String> {
 }
 
 impl Decoded<'_> {
+    /// Whether it is sound Unicode, which every editor reads alike.
     pub(crate) fn is_unicode(&self) -> bool {
-        self.encoding.output_encoding() == UTF_8
+        let is_damaged = self.encoding == UTF_8 && matches!(self.text, Cow::Owned(_));
+        self.encoding.output_encoding() == UTF_8 && !is_damaged
     }
 
     /// The file's bytes after `change`, which stands on `self.text`, or why that cannot be exact.

@@ -30,6 +30,11 @@ pub fn ending_of(text: &str) -> Option<&str> {
     lines(text).next().map(ending).filter(|ending| !ending.is_empty())
 }
 
+/// Whether a carriage return in `text` has no line feed after it.
+pub fn has_lone_return(text: &str) -> bool {
+    memchr::memchr_iter(b'\r', text.as_bytes()).any(|at| !text[at + 1..].starts_with('\n'))
+}
+
 /// The lines that end at or before the start of a line at `at`, nearest first.
 pub(crate) fn lines_before(text: &str, at: usize) -> impl Iterator<Item = &str> {
     let mut rest = &text[..at];

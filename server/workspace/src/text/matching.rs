@@ -38,12 +38,14 @@ pub fn replace(text: &str, old: &str, new: &str, all: bool) -> Result<String, Mi
         return Err(Mismatch::Ambiguous(line(first.start), line(second.start)));
     }
     let (mut result, mut done) = (String::with_capacity(text.len() + new.len()), 0);
+    // A stray carriage return is no ending to copy.
+    let sound_ending = |line| ending_of(line).filter(|&ending| ending != "\r");
     // One search serves all the matches of a line, however long it is.
-    let (mut line_end, mut local) = (0, ending_of(text));
+    let (mut line_end, mut local) = (0, lines(text).find_map(sound_ending).or(ending_of(text)));
     for range in found {
         if range.start >= line_end {
             let rest = lines(&text[range.start..]).next().unwrap_or_default();
-            (line_end, local) = (range.start + rest.len(), ending_of(rest).or(local));
+            (line_end, local) = (range.start + rest.len(), sound_ending(rest).or(local));
         }
         result += &text[done..range.start];
         let above = text[..range.start].trim_end_matches([' ', '\t']);

@@ -10,7 +10,7 @@ mod nearest;
 mod restyle;
 
 pub use change::{Change, Hunk, Rebased};
-pub use lines::{body, ending_of, lines};
+pub use lines::{body, ending_of, has_lone_return, lines};
 pub use matching::{Mismatch, replace, rewrite};
 
 /// `bytes` as text, in whatever encoding they are. `None` if they are binary.

@@ -1,5 +1,6 @@
 //! Tests of the pure text functions, and of edits under hostile timing.
 
 mod matching;
+mod oracle;
 mod properties;
 mod simulation;

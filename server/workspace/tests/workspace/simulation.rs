@@ -1,32 +1,36 @@
-//! Interleaves the user's typing with edits, undo and redo, through editors that lag, refuse and
-//! lie as the real ones do. Time is simulated. `SCHEDULES=100000` sets the length of a run, and
-//! `SEED` where it starts.
-//!
-//! Every keystroke and every edit is a character of its own, so the final text shows whether any
-//! was lost, doubled or misplaced.
+//! Interleaves the user's typing, deleting and undoing with edits, undo and redo, through editors
+//! that lag, refuse and lie as the real ones do. Time is simulated. `SCHEDULES=100000` sets the
+//! length of a run, and `SEED` where it starts.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use ropewalk_workspace::buffers::{BufferEdit, Editor, Problem, Quirks};
+use ropewalk_workspace::text::Change;
 use ropewalk_workspace::{Direction, Error, Proposal, Turn, Workspace};
 use ropey::Rope;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-/// Rare schedules that a short run would miss: an edit, and an undo, that never arrived.
-const HARD_SEEDS: [u64; 2] = [37_083, 43_784];
-const LINES: u32 = 6;
-/// The first character of each kind.
-const BASE: u32 = 0x4e00;
-const REPLACED: u32 = 0x5000;
-const INSERTED: u32 = 0x5200;
-const TYPED: u32 = 0x1f600;
+use crate::oracle::{Oracle, TYPED, character, first_text, marks_of};
+
+/// Rare schedules that a short run would miss.
+const HARD_SEEDS: [u64; 10] = [
+    37_083, // An edit never arrived.
+    43_784, // An undo never arrived.
+    10_375, // The user took an edit back, and its second copy was refused.
+    15_975, // The same, and the agent was told that it had failed.
+    4_374,  // An unconfirmed edit had a hunk that was never sent.
+    10_995, // The same, where the user had deleted that hunk's line.
+    9_374,  // An unconfirmed deletion never came about, and was undone.
+    10_675, // An unconfirmed redo had come about, and was asked for again.
+    49_846, // A lone brace between two changes was taken for another.
+    16_061, // Two short lines had one fingerprint.
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
@@ -65,6 +69,8 @@ struct State {
     /// The changes that the server has not been told of, and the text that it last was.
     withheld: Vec<(Range<usize>, String)>,
     told: String,
+    /// The texts that the editor's own undo goes back to.
+    history: Vec<String>,
 }
 
 struct Inner {
@@ -72,6 +78,7 @@ struct Inner {
     checks_versions: bool,
     workspace: Arc<Workspace>,
     state: Mutex<State>,
+    oracle: Mutex<Oracle>,
     to_server: Wire,
     to_editor: Wire,
 }
@@ -82,6 +89,14 @@ struct Simulated(Arc<Inner>);
 impl Simulated {
     fn roll(&self, range: Range<u64>) -> u64 {
         self.0.state.lock().unwrap().rng.u64(range)
+    }
+
+    fn text(&self) -> String {
+        self.0.state.lock().unwrap().text.to_string()
+    }
+
+    fn oracle(&self) -> MutexGuard<'_, Oracle> {
+        self.0.oracle.lock().unwrap()
     }
 
     /// Usually short, and now and then past any time-out.
@@ -121,7 +136,7 @@ impl Simulated {
         tokio::spawn(sleep(Duration::from_millis(debounce)).map(move |()| editor.flush()));
     }
 
-    fn receive(&self, edit: &BufferEdit) -> bool {
+    fn receive(&self, edit: &BufferEdit, operation: u32) -> bool {
         let neovim = self.0.kind == Kind::Neovim;
         let current = edit.version == self.0.state.lock().unwrap().version;
         if self.0.checks_versions && !current && !(neovim && edit.version == 0) {
@@ -129,6 +144,7 @@ impl Simulated {
         } else if !neovim && self.roll(0..30) == 0 {
             return false;
         }
+        let before = self.text();
         for (bytes, new) in edit.replacements.iter().rev() {
             // On the wire a position is a line and a column.
             let text = self.0.state.lock().unwrap().text.clone();
@@ -142,23 +158,52 @@ impl Simulated {
                 self.flush();
             }
         }
+        self.oracle().watch(operation, &before, &self.text());
+        self.keep_for_undo(before);
         self.flush_in_time();
         true
     }
 
-    async fn type_keys(self, count: u32) {
+    fn keep_for_undo(&self, before: String) {
+        let state = &mut *self.0.state.lock().unwrap();
+        state.history.extend((state.text != before).then_some(before));
+    }
+
+    /// Takes back the latest change, whoever made it.
+    fn undo(&self) {
+        let Some(earlier) = self.0.state.lock().unwrap().history.pop() else { return };
+        for hunk in Change::between(&self.text(), &earlier).hunks().iter().rev() {
+            self.splice(hunk.at..hunk.at + hunk.old.len(), &hunk.new);
+        }
+    }
+
+    async fn type_keys(self, count: u32, only_adds: bool) {
         for key in 0..count {
             let pause = if self.roll(0..6) == 0 { self.roll(0..3000) } else { self.roll(0..150) };
             sleep(Duration::from_millis(pause)).await;
             let text = self.0.state.lock().unwrap().text.clone();
             let line = self.roll(0..text.len_lines().max(2) as u64 - 1) as usize;
-            let (start, key) = (text.line_to_byte(line), character(TYPED, key));
+            let (start, key) = (text.line_to_byte(line), character(TYPED, key).to_string());
             let end = start + text.line(line).len_bytes().saturating_sub(1);
-            match self.roll(0..3) {
+            match self.roll(0..if only_adds { 3 } else { 9 }) {
                 0 => self.splice(start..start, &format!("{key}\n")),
                 1 => self.splice(start..start, &key),
-                _ => self.splice(end..end, &key),
+                2 => self.splice(end..end, &key),
+                3 | 4 if text.len_lines() > 2 => self.splice(start..end + 1, ""),
+                3..=5 => self.splice(start..end, &key),
+                6 => {
+                    let below = (line + self.roll(2..4) as usize).min(text.len_lines() - 1);
+                    self.splice(start..text.line_to_byte(below), &format!("{key}\n"));
+                }
+                _ => {
+                    self.undo();
+                    self.flush_in_time();
+                    continue;
+                }
             }
+            let shorter = self.text().lines().count() < text.len_lines() - 1;
+            self.oracle().user_deleted_a_line |= shorter;
+            self.keep_for_undo(text.into());
             self.flush_in_time();
         }
     }
@@ -172,8 +217,12 @@ impl Editor for Simulated {
 
     fn apply(&self, edit: &BufferEdit) -> BoxFuture<'static, bool> {
         let ((reply, claim), editor, edit) = (oneshot::channel(), self.clone(), edit.clone());
+        for (bytes, new) in &edit.replacements {
+            self.oracle().hear_request(&edit.base.byte_slice(bytes.clone()).to_string(), new);
+        }
+        let operation = self.oracle().operation;
         self.0.to_editor.send(self.lag(), move || {
-            let applied = editor.receive(&edit);
+            let applied = editor.receive(&edit, operation);
             editor.0.to_server.send(editor.lag(), move || _ = reply.send(applied));
         });
         claim.map(|claim| claim == Ok(true)).boxed()
@@ -188,94 +237,57 @@ impl Editor for Simulated {
     }
 }
 
-fn character(kind: u32, number: u32) -> String {
-    char::from_u32(kind + number).unwrap().into()
-}
-
-/// What the agent was told of its edits.
-#[derive(Default)]
-struct Told {
-    made: BTreeSet<String>,
-    refused: BTreeSet<String>,
-    deleted: BTreeSet<u32>,
-}
-
-async fn work(editor: &Simulated, told: &mut Told) {
+async fn work(editor: &Simulated) {
     let (workspace, path) = (&editor.0.workspace, editor.0.workspace.root().join("doc"));
     let mut turns = 0;
     for lines in [[0, 3], [1, 5], [2, 4]] {
         let mut proposal = Proposal::new(workspace.clone());
         let base = proposal.read(&path).unwrap();
         let (mut text, mut marks) = (base.to_string(), Vec::new());
-        for line in lines {
-            let [old, new, added] = [BASE, REPLACED, INSERTED].map(|kind| character(kind, line));
-            match editor.roll(0..3) {
-                0 => {
-                    text = text.replace(&old, &new);
+        for [old, new, added] in lines.map(marks_of) {
+            match (editor.roll(0..3), text.find(old)) {
+                (_, None) => {}
+                (0, _) => {
+                    text = text.replace(old, &new.to_string());
                     marks.push(new);
                 }
-                1 => {
-                    let Some(at) =
-                        text.find(&old).and_then(|at| Some(at + text[at..].find('\n')? + 1))
-                    else {
-                        continue;
-                    };
-                    text.insert_str(at, &format!("{added}\n"));
+                (1, Some(at)) => {
+                    let Some(end) = text[at..].find('\n') else { continue };
+                    text.insert_str(at + end + 1, &format!("{added}\n"));
                     marks.push(added);
                 }
                 _ => {
-                    text = text.split_inclusive('\n').filter(|it| it.trim_end() != old).collect();
-                    told.deleted.insert(line);
+                    let line = format!("{old}\n");
+                    text = text.split_inclusive('\n').filter(|it| *it != line).collect();
+                    editor.oracle().doomed.insert(old);
                 }
             }
         }
         proposal.edit(&path, base, text);
         sleep(Duration::from_millis(editor.roll(0..500))).await;
         let turn = Turn::default();
+        editor.oracle().operation += 1;
         match workspace.apply(&proposal, |_| true, &turn, &CancellationToken::new()).await.remove(0)
         {
-            Ok(applied) => told.made.extend(
+            Ok(applied) => editor.oracle().made.extend(
                 marks
                     .into_iter()
-                    .filter(|mark| !applied.conflicts.iter().any(|it| it.new.contains(mark))),
+                    .filter(|&mark| !applied.conflicts.iter().any(|it| it.new.contains(mark))),
             ),
-            Err(Error::Unconfirmed(_)) => {}
-            Err(_) => told.refused.extend(marks),
+            Err(Error::Unconfirmed { .. }) => {}
+            Err(_) => editor.oracle().refused.extend(marks),
         }
         turns += turn.changed().len();
     }
+    let mut may_redo = editor.oracle().made.is_empty();
     for direction in [Direction::Undo, Direction::Undo, Direction::Redo, Direction::Redo] {
-        let possible = if direction == Direction::Undo { turns > 0 } else { told.made.is_empty() };
+        let possible = if direction == Direction::Undo { turns > 0 } else { may_redo };
         if possible && editor.roll(0..3) == 0 {
+            editor.oracle().operation += 1;
             workspace.revert(direction, None).await.unwrap();
-            turns = turns.saturating_sub(1);
-            told.made.clear();
+            (turns, may_redo) = (turns.saturating_sub(1), true);
         }
     }
-}
-
-fn judge(text: &str, keys: u32, told: &Told) -> Result<(), String> {
-    let count = |mark: &str| text.matches(mark).count();
-    if let Some(key) = (0..keys).find(|&key| count(&character(TYPED, key)) != 1) {
-        return Err(format!("keystroke {key} was lost or doubled"));
-    } else if told.made.iter().any(|mark| count(mark) != 1)
-        || told.refused.iter().any(|mark| count(mark) != 0)
-    {
-        return Err("the agent was told something untrue".into());
-    }
-    let untyped: String = text.chars().filter(|&c| (c as u32) < TYPED).collect();
-    let mut lines = untyped.lines().filter(|line| !line.is_empty()).peekable();
-    for line in 0..LINES {
-        let [old, new, added] = [BASE, REPLACED, INSERTED].map(|kind| character(kind, line));
-        let present = lines.next_if(|it| **it == old || **it == new).is_some();
-        lines.next_if(|it| **it == added);
-        if !(present || told.deleted.contains(&line))
-            || (line % 2 == 0 && lines.next() != Some("}"))
-        {
-            return Err(format!("an edit near line {line} was doubled or misplaced"));
-        }
-    }
-    lines.next().map_or(Ok(()), |_| Err("an edit was doubled or misplaced at the end".into()))
 }
 
 async fn schedule(
@@ -284,9 +296,7 @@ async fn schedule(
     checks_versions: bool,
 ) -> Result<usize, String> {
     let kind = [Kind::Neovim, Kind::Helix, Kind::VsCode, Kind::Eglot][seed as usize % 4];
-    let text: String = (0..LINES)
-        .map(|line| character(BASE, line) + if line % 2 == 0 { "\n}\n" } else { "\n" })
-        .collect();
+    let text = first_text();
     let version = i32::from(kind == Kind::VsCode);
     let state = State {
         rng: fastrand::Rng::with_seed(seed),
@@ -294,6 +304,7 @@ async fn schedule(
         version,
         withheld: Vec::new(),
         told: text.clone(),
+        history: Vec::new(),
     };
     let (to_server, to_editor, state) = (Wire::new(), Wire::new(), Mutex::new(state));
     let editor = Simulated(Arc::new(Inner {
@@ -301,6 +312,7 @@ async fn schedule(
         checks_versions,
         workspace: workspace.clone(),
         state,
+        oracle: Mutex::default(),
         to_server,
         to_editor,
     }));
@@ -311,13 +323,14 @@ async fn schedule(
         version,
         &text,
     );
-    let (keys, mut told) = (editor.roll(0..16) as u32, Told::default());
-    tokio::join!(biased; editor.clone().type_keys(keys), work(&editor, &mut told));
+    let (keys, only_adds) = (editor.roll(0..16) as u32, seed / 4 % 4 == 2);
+    tokio::join!(biased; editor.clone().type_keys(keys, only_adds), work(&editor));
     sleep(Duration::from_secs(600)).await;
-    let text = editor.0.state.lock().unwrap().text.to_string();
-    assert_eq!(workspace.buffers.document("doc").unwrap().1, text, "the rope differs, seed {seed}");
-    judge(&text, keys, &told).map_err(|why| format!("{kind:?}, seed {seed}: {why}\n{text}"))?;
-    Ok(told.made.len())
+    let rope = workspace.buffers.document("doc").unwrap().1;
+    assert_eq!(rope, editor.text(), "the rope differs, seed {seed}");
+    let oracle = editor.oracle();
+    oracle.verdict().map_err(|why| format!("{kind:?}, seed {seed}: {why}"))?;
+    Ok(oracle.made.len())
 }
 
 /// Returns how many edits were checked to be in place.
