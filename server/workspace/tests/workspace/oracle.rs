@@ -42,6 +42,8 @@ pub struct Oracle {
     /// What the server asked to remove, and so may bring back. If the user did the same at that
     /// moment, nobody can tell who it was.
     taken: BTreeSet<char>,
+    /// Lines that were inserted below one that the user had deleted, so on either side of a brace.
+    adrift: BTreeSet<char>,
     has_twin: bool,
     fault: Option<String>,
 }
@@ -58,10 +60,11 @@ impl Oracle {
     }
 
     pub fn verdict(&self) -> Result<(), String> {
-        if !self.made.is_subset(&self.added) || !self.refused.is_disjoint(&self.added) {
-            return Err("the agent was told something untrue".into());
+        let is_true = self.made.is_subset(&self.added) && self.refused.is_disjoint(&self.added);
+        match &self.fault {
+            Some(fault) => Err(fault.clone()),
+            None => is_true.then_some(()).ok_or("the agent was told something untrue".into()),
         }
-        self.fault.clone().map_or(Ok(()), Err)
     }
 
     fn judge(&mut self, operation: u32, before: &str, after: &str) -> Result<(), &'static str> {
@@ -69,9 +72,14 @@ impl Oracle {
             return Err("the user's text was lost, doubled or brought back");
         }
         self.has_twin |= self.restores_twin(before, after);
+        let drifts = |&[old, new, inserted]: &[char; 3]| {
+            !before.contains([old, new, inserted]) && after.contains(inserted)
+        };
+        self.adrift.extend((0..LINES).map(marks_of).filter(drifts).map(|marks| marks[2]));
+        let moored = after.replace(|c| self.adrift.contains(&c), "");
         if self.has_twin {
             return Ok(());
-        } else if !is_in_order(after) {
+        } else if !is_in_order(&moored) || !is_in_order(&after.replace('}', "")) {
             return Err("a line was doubled or misplaced");
         }
         for [old, new, inserted] in (0..LINES).map(marks_of) {
