@@ -11,6 +11,7 @@ pub fn start_up() {
         "100 skills in the home",
         "100 skills in a trusted project",
         "100 skills in the home and 5 extensions",
+        "100 skills in a trusted project and 5 extensions",
     ];
     let projects = cases.map(|_| Project::with_model(&[], ScriptedModel::answering(|_| done())));
     for at in 0..100 {
@@ -21,10 +22,14 @@ pub fn start_up() {
         for project in [&projects[1], &projects[3]] {
             project.write(project.home.join(format!("skills/s{at}/SKILL.md")), &text);
         }
-        projects[2].write(format!(".agents/skills/s{at}/SKILL.md"), &text);
+        for project in [&projects[2], &projects[4]] {
+            project.write(format!(".agents/skills/s{at}/SKILL.md"), &text);
+        }
     }
-    projects[2].run(&["trust"]).ok();
-    crate::lua::extend(&projects[3]);
+    projects[3..].iter().for_each(crate::lua::extend);
+    for project in [&projects[2], &projects[4]] {
+        project.run(&["trust"]).ok();
+    }
     let round = |_| projects.each_ref().map(|it| time(|| it.turn("fix the parser").ok()));
     let rounds: Vec<_> = (0..=50).map(round).skip(1).collect();
     for (at, case) in cases.iter().enumerate() {
