@@ -74,6 +74,22 @@ fn a_stray_carriage_return_misplaces_neither_typing_nor_edits() {
 }
 
 #[test]
+fn a_neovim_buffer_with_mac_line_endings_stays_in_step() {
+    let project = Project::new(&[("a", "a\rb\rc\r")], [read("a"), done()]);
+    let mut editor = Editor::start(&project, Kind::Neovim);
+    editor.open("a");
+    let at = json!({"line": 1, "character": 1});
+    let change = json!({"range": {"start": at, "end": at}, "text": "!"});
+    let document = json!({"uri": editor.uri("a"), "version": 9});
+    editor.notify(
+        "textDocument/didChange",
+        json!({"textDocument": document, "contentChanges": [change]}),
+    );
+    editor.turn("go");
+    assert_eq!(project.results()[0], "a\nb!\nc\n");
+}
+
+#[test]
 fn a_proposal_follows_the_users_typing() {
     let project = Project::new(&[("a", ABC)], [edit("a", "c", "C"), done()]);
     let mut editor = Editor::start(&project, Kind::Helix);

@@ -107,7 +107,7 @@ impl Encoding {
     }
 
     pub(crate) fn position(&self, text: &Rope, offset: usize) -> Position {
-        let (line, start) = if self.met_lone_return.load(Relaxed) {
+        let (line, start) = if self.counts_only_feeds(text) {
             line_starts(text.byte_slice(..offset)).enumerate().last().unwrap_or_default()
         } else {
             let line = text.byte_to_line(offset);
@@ -136,11 +136,18 @@ impl Encoding {
 
     /// Where the client's line `number` starts, if the text has so many.
     pub(crate) fn line_start(&self, text: &Rope, number: usize) -> Option<usize> {
-        if self.met_lone_return.load(Relaxed) {
+        if self.counts_only_feeds(text) {
             line_starts(text.slice(..)).nth(number)
         } else {
             (number < text.len_lines()).then(|| text.line_to_byte(number))
         }
+    }
+
+    fn counts_only_feeds(&self, text: &Rope) -> bool {
+        // With `fileformat=mac`, Neovim ends every line with a carriage return alone.
+        let is_mac =
+            || self.lone_return == LoneReturn::IsText && !text.chunks().any(|it| it.contains('\n'));
+        self.met_lone_return.load(Relaxed) && !is_mac()
     }
 
     /// Where endings are mixed, the carriage return of a pair may be text to the client.
