@@ -145,10 +145,53 @@ fn a_commands_change_of_mode_is_undone_beside_the_users_change_of_text() {
 
 #[test]
 fn what_may_be_the_only_copy_of_a_file_is_kept() {
-    let project = Project::new(&[("large", &"x".repeat(5 << 20))], [bash("gzip large"), done()]);
+    let files = [("large", &*"x".repeat(5 << 20)), ("a.log", "a"), (".ignore", "*.log\n")];
+    let project = Project::new(&files, []);
+    let undone = |command: &str| {
+        project.model.push([bash(command), done()]);
+        project.turn("go").ok();
+        project.run(&["undo"]).ok()
+    };
+    for name in ["large", "a.log"] {
+        assert_has(undone(&format!("gzip {name}")), &[".gz may be all that is left"]);
+        assert!(project.has(&format!("{name}.gz")));
+    }
+    undone("echo scratch > b.log; gzip b.log");
+    assert!(!project.has("b.log.gz"), "what the command made and removed is no loss");
+}
+
+#[test]
+fn a_journal_of_the_first_format_is_undone() {
+    let project = Project::new(&[("a", "two\n"), ("n", "m\n")], [write("c", "new\n"), done()]);
     project.turn("go").ok();
-    assert_has(project.run(&["undo"]).ok(), &["large.gz may be all that is left"]);
-    assert!(project.has("large.gz"));
+    let journals = project.home.join("journal").read_dir().unwrap().map(|it| it.unwrap().path());
+    let journal = { journals }.find(|it| it.extension().is_some_and(|it| it == "db")).unwrap();
+    let journal = rusqlite::Connection::open(journal).unwrap();
+    journal.execute_batch("DELETE FROM records; PRAGMA user_version = 1").unwrap();
+    let path = |name: &str| {
+        let path = project.path(name).into_os_string().into_encoded_bytes();
+        [vec![i8::try_from(path.len()).unwrap() as u8], path].concat()
+    };
+    // As format 1 stored an edit, a move, and a command that removed a link, a file and a folder.
+    let edit = b"\x01\x05UTF-8\x01\xa0\xc3\xff\x90\x03\x01\x01\n\x01\
+        \x9e\x88\xeb\xee\xff\xf5\xab\xf5K\x01\x00\x00\x04one\n\x04two\n";
+    let records: [(u8, _, &[u8]); 5] = [
+        (0, "a", edit),
+        (2, "m", &path("n")),
+        (1, "l", b"\x02\x01a\x00"),
+        (1, "d/b", b"\x03\xa4\x03\x05gone\n\x00"),
+        (1, "d", b"\x01\x00"),
+    ];
+    for (kind, name, rest) in records {
+        let record = [&[kind], &*path(name), rest].concat();
+        journal.execute("INSERT INTO records (turn, record) VALUES (1, ?)", [record]).unwrap();
+    }
+    drop(journal);
+    project.run(&["undo"]).ok();
+    assert_eq!(
+        ["a", "m", "l", "d/b"].map(|it| project.read(it)),
+        ["one\n", "m\n", "one\n", "gone\n"]
+    );
 }
 
 #[test]

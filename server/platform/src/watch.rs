@@ -10,7 +10,7 @@ pub use none::Watch;
 
 #[cfg(target_os = "linux")]
 mod linux {
-    use std::collections::{BTreeSet, HashMap};
+    use std::collections::{BTreeMap, HashMap};
     use std::ffi::OsStr;
     use std::mem::MaybeUninit;
     use std::os::fd::OwnedFd;
@@ -44,11 +44,12 @@ mod linux {
             }
         }
 
-        /// The paths with events since the last call, or `None` if some events were lost.
-        pub fn touched(&mut self) -> Option<BTreeSet<PathBuf>> {
+        /// The paths with events since the last call, each with whether a file was there before
+        /// them. `None` if some events were lost.
+        pub fn touched(&mut self) -> Option<BTreeMap<PathBuf, bool>> {
             let mut buffer = [MaybeUninit::uninit(); 16 << 10];
             let mut events = inotify::Reader::new(&self.queue, &mut buffer);
-            let (mut touched, mut complete) = (BTreeSet::new(), true);
+            let (mut touched, mut complete) = (BTreeMap::new(), true);
             loop {
                 let event = match events.next() {
                     Ok(event) => event,
@@ -60,7 +61,9 @@ mod linux {
                 } else if let (Some(folder), Some(name)) =
                     (self.folders.get(&event.wd()), event.file_name())
                 {
-                    touched.insert(folder.join(OsStr::from_bytes(name.to_bytes())));
+                    let no_file = ReadFlags::CREATE | ReadFlags::MOVED_TO | ReadFlags::ISDIR;
+                    let path = folder.join(OsStr::from_bytes(name.to_bytes()));
+                    touched.entry(path).or_insert(!event.events().intersects(no_file));
                 }
             }
         }
@@ -69,7 +72,7 @@ mod linux {
 
 #[cfg(not(target_os = "linux"))]
 mod none {
-    use std::collections::BTreeSet;
+    use std::collections::BTreeMap;
     use std::path::{Path, PathBuf};
 
     pub enum Watch {}
@@ -83,7 +86,7 @@ mod none {
             match *self {}
         }
 
-        pub fn touched(&mut self) -> Option<BTreeSet<PathBuf>> {
+        pub fn touched(&mut self) -> Option<BTreeMap<PathBuf, bool>> {
             match *self {}
         }
     }

@@ -33,6 +33,8 @@ pub(crate) struct Tracker {
     copied: i64,
     watch: Option<Watch>,
     too_large: bool,
+    /// Whether the latest refresh found that an ignored file has gone.
+    lost_an_ignored_file: bool,
     /// Each running command holds a clone.
     running: Arc<()>,
 }
@@ -76,7 +78,10 @@ impl Workspace {
         turn: &Turn,
         recorded: &[PathBuf],
     ) -> Result<Vec<PathBuf>> {
-        let mut differences = self.tracker.lock().unwrap().refresh(self)?;
+        let (mut differences, mut lost_a_file) = {
+            let mut tracker = self.tracker.lock().unwrap();
+            (tracker.refresh(self)?, tracker.lost_an_ignored_file)
+        };
         differences.retain(|it| !recorded.iter().any(|path| it.path.starts_with(path)));
         if differences.is_empty() {
             return Ok(Vec::new());
@@ -89,7 +94,7 @@ impl Workspace {
         });
         let inodes: HashSet<_> =
             differences.iter().filter_map(|it| Some(it.before?.inode)).collect();
-        let (mut unkept, mut room, mut lost_a_file) = (Vec::new(), MAX_RECORDED, false);
+        let (mut unkept, mut room) = (Vec::new(), MAX_RECORDED);
         for batch in differences.chunks(BATCH) {
             let mut records = Vec::new();
             for Difference { path, before, after } in batch {
@@ -185,16 +190,17 @@ impl Tracker {
         }
         let new_rules = |path: &PathBuf| path.ends_with(".gitignore") || path.ends_with(".ignore");
         let touched = self.watch.as_mut().and_then(Watch::touched);
-        let Some(touched) = touched.filter(|it| !it.iter().any(new_rules)) else {
+        let is_known = |path: &Path| self.known.iter().any(|it| it.contains_key(path.as_os_str()));
+        self.lost_an_ignored_file = (touched.iter().flatten())
+            .any(|(path, &was_file)| was_file && !is_known(path) && is_gone(workspace, path));
+        let Some(touched) = touched.filter(|it| !it.keys().any(new_rules)) else {
             return Ok(vec![root.into()]);
         };
         let (mut scopes, mut filter) = (Vec::<PathBuf>::new(), None);
-        for path in touched {
+        for path in touched.into_keys() {
             let covered = scopes.last().is_some_and(|above| path.starts_with(above));
-            let known =
-                self.known.as_ref().is_some_and(|known| known.contains_key(path.as_os_str()));
             if !covered
-                && (known
+                && (is_known(&path)
                     || filter
                         .get_or_insert_with(|| search::Filter::new(workspace, root))
                         .admits(&path))
