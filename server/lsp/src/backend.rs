@@ -111,7 +111,7 @@ impl LanguageServer for Backend {
             change_notifications: Some(OneOf::Left(true)),
         };
         let capabilities = ServerCapabilities {
-            position_encoding: Some(server.editor.encoding.kind()),
+            position_encoding: Some(server.editor.encodings.kind()),
             text_document_sync: Some(sync.into()),
             code_action_provider: Some(true.into()),
             code_lens_provider: Some(CodeLensOptions { resolve_provider: None }),

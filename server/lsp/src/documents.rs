@@ -19,7 +19,7 @@ impl Server {
         } else {
             &self.workspace.buffers
         };
-        self.editor.encoding.notice(&Rope::new(), &(0..0), &text);
+        self.editor.encodings.notice(uri.as_str(), &Rope::new(), &(0..0), &text);
         buffers.open(self.editor.clone(), uri.as_str(), path, version, &text);
         if let Err(error) = self.workspace.host() {
             self.message(
@@ -32,8 +32,9 @@ impl Server {
     }
 
     pub(crate) fn did_change(&self, params: DidChangeTextDocumentParams) {
-        let (uri, encoding) = (&params.text_document.uri, &self.editor.encoding);
+        let (uri, encodings) = (&params.text_document.uri, &self.editor.encodings);
         let locate = |text: &Rope, change: TextDocumentContentChangeEvent| {
+            let encoding = encodings.of(uri.as_str());
             let is_past_end =
                 |range: Range| encoding.line_start(text, range.start.line as usize).is_none();
             let (bytes, new) = match change.range {
@@ -44,7 +45,7 @@ impl Server {
                 }
                 Some(range) => (encoding.changed_bytes(text, range), change.text),
             };
-            encoding.notice(text, &bytes, &new);
+            encodings.notice(uri.as_str(), text, &bytes, &new);
             (bytes, new)
         };
         self.buffers_of(uri).change(
@@ -62,6 +63,7 @@ impl Server {
 
     pub(crate) fn did_close(&self, uri: &Url) {
         self.buffers_of(uri).close(uri.as_str());
+        self.editor.encodings.forget(uri.as_str());
         self.screen.release(uri);
     }
 

@@ -8,11 +8,11 @@ use ropewalk_protocol::method::{Capabilities, Diagnose, Method, Save};
 use ropewalk_workspace::buffers::{BufferEdit, Editor, Problem, Quirks};
 use tower_lsp::Client;
 
-use crate::positions::{Encoding, LoneReturn};
+use crate::positions::{Encodings, LoneReturn};
 
 pub(crate) struct LspEditor {
     pub client: Client,
-    pub encoding: Encoding,
+    pub encodings: Encodings,
     pub capabilities: ClientCapabilities,
     pub announced: Capabilities,
     name: String,
@@ -40,7 +40,7 @@ impl LspEditor {
         };
         Self {
             client,
-            encoding: Encoding::negotiate(&capabilities, lone_return),
+            encodings: Encodings::negotiate(&capabilities, lone_return),
             announced: announced.and_then(|it| serde_json::from_value(it).ok()).unwrap_or_default(),
             name,
             capabilities,
@@ -79,8 +79,9 @@ impl Editor for LspEditor {
 
     fn apply(&self, edit: &BufferEdit) -> BoxFuture<'static, bool> {
         let Ok(uri) = Url::parse(&edit.name) else { return async { false }.boxed() };
+        let encoding = self.encodings.of(&edit.name);
         let text_edit = |(bytes, text): &(std::ops::Range<usize>, String)| {
-            OneOf::Left(TextEdit::new(self.encoding.range(&edit.base, bytes.clone()), text.clone()))
+            OneOf::Left(TextEdit::new(encoding.range(&edit.base, bytes.clone()), text.clone()))
         };
         let document = TextDocumentEdit {
             text_document: OptionalVersionedTextDocumentIdentifier::new(uri, edit.version),

@@ -71,7 +71,8 @@ impl Server {
             .ok()
             .and_then(|uri| self.path_of(&uri))
             .unwrap_or_else(|| paths.resolve(path));
-        let text = self.workspace.buffers.find(&path)?.text;
+        let buffer = self.workspace.buffers.find(&path)?;
+        let (encoding, text) = (self.editor.encodings.of(&buffer.name), buffer.text);
         let whole_lines = |[first, last]: [u32; 2]| {
             Range::new(
                 Position::new(first.saturating_sub(1), 0),
@@ -81,7 +82,7 @@ impl Server {
         let range =
             range.and_then(|range| serde_json::from_value(range).ok()).or(lines.map(whole_lines));
         let mut context = format!("[The user is in {}", paths.show(&path));
-        match range.map(|range| self.editor.encoding.bytes(&text, range)) {
+        match range.map(|range| encoding.bytes(&text, range)) {
             None => context += "]",
             Some(bytes) => {
                 let (first, last) = (

@@ -1,6 +1,7 @@
 //! The one place where LSP positions and byte offsets are converted.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::collections::HashSet;
+use std::sync::Mutex;
 
 use lsp_types::{ClientCapabilities, Position, PositionEncodingKind, Range};
 use ropewalk_workspace::text::has_lone_return;
@@ -45,32 +46,58 @@ pub(crate) enum LoneReturn {
 }
 
 /// How one client counts lines and columns.
+pub(crate) struct Encodings {
+    unit: Unit,
+    lone_return: LoneReturn,
+    /// The names of the open documents that have had one.
+    with_lone_return: Mutex<HashSet<String>>,
+}
+
+/// The same, in one document.
+#[derive(Clone, Copy)]
 pub(crate) struct Encoding {
     unit: Unit,
     lone_return: LoneReturn,
-    /// Until a document has had one, a rope's own lines are right, and far quicker to find.
-    met_lone_return: AtomicBool,
+    /// Until the document has had one, a rope's own lines are right, and far quicker to find.
+    met_lone_return: bool,
 }
 
-impl Encoding {
+impl Encodings {
     pub(crate) fn negotiate(client: &ClientCapabilities, lone_return: LoneReturn) -> Self {
-        Self { unit: Unit::negotiate(client), lone_return, met_lone_return: false.into() }
+        Self { unit: Unit::negotiate(client), lone_return, with_lone_return: Mutex::default() }
     }
 
     pub(crate) fn kind(&self) -> PositionEncodingKind {
         self.unit.kind()
     }
 
-    /// Must hear of all text before it replaces `bytes` of a document.
-    pub(crate) fn notice(&self, text: &Rope, bytes: &std::ops::Range<usize>, new: &str) {
+    pub(crate) fn of(&self, name: &str) -> Encoding {
+        let met_lone_return = self.with_lone_return.lock().unwrap().contains(name);
+        Encoding { unit: self.unit, lone_return: self.lone_return, met_lone_return }
+    }
+
+    /// Must hear of all text before it replaces `bytes` of the document `name`.
+    pub(crate) fn notice(
+        &self,
+        name: &str,
+        text: &Rope,
+        bytes: &std::ops::Range<usize>,
+        new: &str,
+    ) {
         let before = bytes.start.checked_sub(1).map(|at| text.byte(at));
         let after = text.get_byte(bytes.end);
         let parts_pair = before == Some(b'\r') && new.bytes().next().or(after) != Some(b'\n');
         if self.lone_return != LoneReturn::EndsLine && (parts_pair || has_lone_return(new)) {
-            self.met_lone_return.store(true, Relaxed);
+            self.with_lone_return.lock().unwrap().insert(name.into());
         }
     }
 
+    pub(crate) fn forget(&self, name: &str) {
+        self.with_lone_return.lock().unwrap().remove(name);
+    }
+}
+
+impl Encoding {
     /// A position past the end of its line, or of the text, stands for that end.
     pub(crate) fn offset(&self, text: &Rope, position: Position) -> usize {
         let (number, column) = (position.line as usize, position.character as usize);
@@ -147,7 +174,7 @@ impl Encoding {
         // With `fileformat=mac`, Neovim ends every line with a carriage return alone.
         let is_mac =
             || self.lone_return == LoneReturn::IsText && !text.chunks().any(|it| it.contains('\n'));
-        self.met_lone_return.load(Relaxed) && !is_mac()
+        self.met_lone_return && !is_mac()
     }
 
     /// Where endings are mixed, the carriage return of a pair may be text to the client.

@@ -69,9 +69,10 @@ impl Server {
     ) -> Option<CompletionResponse> {
         let uri = &at.text_document.uri;
         let rope = self.text_of(uri).filter(|_| self.screen.kind_of(uri) == Some(Kind::Chat))?;
-        let (text, end) = (String::from(&rope), self.editor.encoding.offset(&rope, at.position));
+        let encoding = self.editor.encodings.of(uri.as_str());
+        let (text, end) = (String::from(&rope), encoding.offset(&rope, at.position));
         let found = self.agent().ok()?.complete(split(&text).0.get(..end)?.trim_start()).await;
-        let range = self.editor.encoding.range(&rope, end - found.typed.len()..end);
+        let range = encoding.range(&rope, end - found.typed.len()..end);
         let item = |(rank, it): (usize, ropewalk_protocol::method::Completion)| CompletionItem {
             text_edit: Some(TextEdit::new(range, it.text.clone()).into()),
             sort_text: Some(format!("{rank:04}")),

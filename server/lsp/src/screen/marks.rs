@@ -67,7 +67,7 @@ impl Server {
             return Vec::new();
         };
         let all = Spot::of(request.id, true, request.diffs(), &self.screen.review.lock().unwrap());
-        let mut spots = Vec::new();
+        let (encoding, mut spots) = (self.editor.encodings.of(uri.as_str()), Vec::new());
         for ((target, change), of_file) in proposal.targets().zip(all) {
             let lines: Vec<_> = match change {
                 _ if target != path => continue,
@@ -81,10 +81,7 @@ impl Server {
             let place = |(lines, spot): (Option<std::ops::Range<usize>>, Spot)| {
                 // An insertion is marked on the line above it.
                 let last = lines.as_ref()?.end.saturating_sub(1);
-                Some(Spot {
-                    range: self.editor.encoding.lines(&text, lines?.start.min(last), last),
-                    ..spot
-                })
+                Some(Spot { range: encoding.lines(&text, lines?.start.min(last), last), ..spot })
             };
             spots.extend(lines.into_iter().zip(of_file).filter_map(place));
         }
@@ -179,7 +176,7 @@ impl Server {
             .chain(in_chat())
         {
             if let Some(text) = self.text_of(&uri) {
-                let range = self.editor.encoding.lines(&text, line, line);
+                let range = self.editor.encodings.of(uri.as_str()).lines(&text, line, line);
                 marks.insert(uri, vec![mark(range, &format!("Waiting: {}", request.title))]);
             }
         }
