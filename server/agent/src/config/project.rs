@@ -80,13 +80,13 @@ impl<'a> Project<'a> {
             .collect()
     }
 
-    /// The skills and commands that allow tools: those that were trusted, or else all there are.
-    fn allowing(&self, memory: &Memory) -> Vec<PathBuf> {
+    /// The skills and commands that allow tools: among `listed`, or else among all there are.
+    fn allowing(&self, listed: Option<Vec<PathBuf>>) -> Vec<PathBuf> {
         let allows = |name: &PathBuf| {
             let text = read_text(&self.paths.root().join(name)).ok().flatten();
             text.is_some_and(|text| text.contains(ALLOWED_TOOLS))
         };
-        let mut files = memory.allowing.clone().unwrap_or_else(|| {
+        let mut files = listed.unwrap_or_else(|| {
             let mut files = self.below(&SKILL_ROOTS, MAX_DEPTH);
             files.retain(|it| it.ends_with("SKILL.md"));
             [files, self.below(&COMMAND_ROOTS, MAX_DEPTH)].concat()
@@ -96,9 +96,9 @@ impl<'a> Project<'a> {
     }
 
     /// The files that trust covers, relative to the project.
-    fn covered(&self, memory: &Memory) -> Vec<PathBuf> {
+    fn covered(&self, allowing: Vec<PathBuf>) -> Vec<PathBuf> {
         let mut files = self.below(&[&PROGRAMS[..], &SETTINGS, &STORES].concat(), usize::MAX);
-        files.extend(self.allowing(memory));
+        files.extend(allowing);
         files.extend(super::extensions::covered(self.paths));
         files.sort();
         files.dedup();
@@ -107,11 +107,12 @@ impl<'a> Project<'a> {
 
     /// Returns what to tell the user.
     pub fn set_trust(&self, trust: bool) -> Result<String> {
-        let allowing = trust.then(|| self.allowing(&Memory::default()));
-        let now = Memory { allowing, ..Memory::default() };
-        let (root, files) = (self.paths.root().display(), self.covered(&now));
+        let allowing = self.allowing(None);
+        let (root, files) = (self.paths.root().display(), self.covered(allowing.clone()));
         let digest = trust.then(|| self.digest(&files)).transpose()?;
-        self.update(|memory| (memory.trusted, memory.allowing) = (digest, now.allowing))?;
+        self.update(|memory| {
+            (memory.trusted, memory.allowing) = (digest, trust.then_some(allowing))
+        })?;
         let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
         Ok(match files.join(", ") {
             _ if !trust => format!("{root} is not trusted."),
@@ -123,14 +124,15 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn is_trusted(&self, memory: &Memory) -> Result<bool> {
-        Ok(memory.trusted.is_some() && memory.trusted == Some(self.digest(&self.covered(memory))?))
+        let Some(trusted) = &memory.trusted else { return Ok(false) };
+        Ok(*trusted == self.digest(&self.covered(self.allowing(memory.allowing.clone())))?)
     }
 
     /// Whether the user has trusted the `allowed-tools` of the file at `real`, as it is now.
     pub fn trusts_allowed_tools(&self, real: &Path) -> Result<bool> {
         let memory = self.recall()?;
         let is_it = |name: &PathBuf| self.paths.resolve_from(self.paths.root(), name) == real;
-        Ok(self.allowing(&memory).iter().any(is_it) && self.is_trusted(&memory)?)
+        Ok(self.allowing(memory.allowing.clone()).iter().any(is_it) && self.is_trusted(&memory)?)
     }
 
     pub(crate) fn recall(&self) -> Result<Memory> {
