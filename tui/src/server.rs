@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::Stdio;
 use std::time::Duration;
@@ -173,10 +173,9 @@ impl Server {
 fn from_home(folder: &str) -> String {
     let home = std::env::home_dir().filter(|home| home.parent().is_some());
     match home.and_then(|home| Path::new(folder).strip_prefix(home).ok()) {
-        Some(rest) => format!("~/{}", rest.display())
-            .replace(MAIN_SEPARATOR, "/")
-            .trim_end_matches('/')
-            .into(),
+        Some(rest) => {
+            format!("~/{}", ropewalk_platform::slashed(rest)).trim_end_matches('/').into()
+        }
         None => folder.into(),
     }
 }

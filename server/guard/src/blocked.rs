@@ -1,8 +1,8 @@
 //! The commands that are denied in every mode, under any rule.
 
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 
-use ropewalk_platform::paths;
+use ropewalk_platform::{paths, slashed};
 
 use crate::Policy;
 use crate::folders::{Folders, normalize};
@@ -89,6 +89,6 @@ fn is_root_or_home(word: &Word, folders: &Folders, policy: &Policy) -> bool {
 }
 
 fn comparable(path: &Path) -> String {
-    let text = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    let text = slashed(path);
     if paths::IGNORES_CASE { text.to_lowercase() } else { text }
 }

@@ -8,6 +8,8 @@ mod watch;
 #[cfg(windows)]
 mod windows;
 
+use std::path::{MAIN_SEPARATOR, Path};
+
 pub use staged::Staged;
 #[cfg(unix)]
 pub use unix::*;
@@ -17,3 +19,8 @@ pub use windows::*;
 
 /// Names the bash to use, on any system.
 const BASH_VARIABLE: &str = "ROPEWALK_BASH_PATH";
+
+/// A path as text, with forward slashes on every system, as bash, git and globs take it.
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}

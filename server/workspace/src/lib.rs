@@ -21,9 +21,10 @@ pub use apply::Applied;
 pub use disk::{read_text, write_keeping, write_private};
 pub use error::{Error, Result};
 pub use journal::{Direction, Reversal, Reverted, Turn, Watching};
-pub use paths::{Paths, Protection, slashed};
+pub use paths::{Paths, Protection};
 pub use proposal::Proposal;
 pub use ropewalk_platform::files::make_private_folder;
+pub use ropewalk_platform::slashed;
 
 use buffers::{Buffers, Standing};
 use journal::{Journal, Tracker};

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Mutex;
 
-use ropewalk_platform::paths;
+use ropewalk_platform::{paths, slashed};
 
 use crate::{Error, Result};
 
@@ -188,11 +188,6 @@ pub(crate) fn is_secret(path: &Path) -> bool {
         || path
             .iter()
             .any(|part| SECRET_FOLDERS.iter().any(|folder| part.eq_ignore_ascii_case(folder)))
-}
-
-/// A path as text, with forward slashes on every system, as bash, git and globs take it.
-pub fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 fn absolute(folder: &Path, path: &Path) -> PathBuf {
