@@ -26,3 +26,4 @@ mod turns;
 mod undo;
 mod unsaved;
 mod wire;
+mod work;
